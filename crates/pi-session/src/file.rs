@@ -1,0 +1,181 @@
+//! Session files of formats 1 to 3.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::io::{self, BufRead, Read};
+
+use serde_json::Value;
+
+use crate::wire::Line;
+use crate::{Body, Entry};
+
+/// The longest line that is read.
+pub const MAX_LINE_BYTES: usize = 256 << 20;
+/// The largest file that is read.
+pub const MAX_FILE_BYTES: u64 = 2 << 30;
+const NEWEST_FORMAT: u64 = 3;
+
+/// What a session file holds.
+#[derive(Debug, Default)]
+pub struct Session {
+    /// The format version.
+    pub version: u64,
+    /// The folder that Pi ran in.
+    pub cwd: String,
+    /// The branch that ends at the file's last entry, root first.
+    pub branch: Vec<Entry>,
+    /// What was wrong but did not stop the reading.
+    pub warnings: Vec<Warning>,
+}
+
+/// A flaw in a file that can still be used.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Warning {
+    /// The line is torn, or is not an entry.
+    #[error("line {0} is not a complete entry and was skipped")]
+    Skipped(usize),
+    /// The line's parent is not in the file.
+    #[error("line {0} follows an entry that is missing; it was joined to the entry before it")]
+    Rejoined(usize),
+    /// The file starts with an entry.
+    #[error("the session header is missing")]
+    NoHeader,
+    /// The header names a later format than we know.
+    #[error("format {0} is newer than this version knows; entries of unknown types are ignored")]
+    Newer(u64),
+}
+
+/// Why a file cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The reader failed.
+    #[error(transparent)]
+    Read(#[from] io::Error),
+    /// No line is a header or an entry.
+    #[error("not a Pi session: expected UTF-8 text with one JSON entry on each line")]
+    NotASession,
+    /// A line is over [`MAX_LINE_BYTES`].
+    #[error("line {0} is longer than the limit of {limit} MiB", limit = MAX_LINE_BYTES >> 20)]
+    LineTooLong(usize),
+    /// The file is over [`MAX_FILE_BYTES`].
+    #[error("larger than the limit of {} GiB", MAX_FILE_BYTES >> 30)]
+    TooLarge,
+}
+
+/// Reads a session, using every line that can be read.
+///
+/// An entry without an id, as in format 1, is named after its place among the entries: `e1`, `e2` and so on.
+pub fn parse(mut reader: impl BufRead) -> Result<Session, Error> {
+    let mut tree = Tree::default();
+    let (mut bytes, mut total) = (Vec::new(), 0);
+    for number in 1.. {
+        bytes.clear();
+        let read = reader.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut bytes)?;
+        total += read as u64;
+        match read {
+            0 => break,
+            _ if read > MAX_LINE_BYTES => return Err(Error::LineTooLong(number)),
+            _ if total > MAX_FILE_BYTES => return Err(Error::TooLarge),
+            _ => tree.add(number, String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim()),
+        }
+    }
+    tree.finish()
+}
+
+#[derive(Default)]
+struct Tree {
+    session: Session,
+    /// Each entry with the position of its parent, which always lies before it.
+    nodes: Vec<(Entry, Option<usize>)>,
+    positions: HashMap<String, usize>,
+    /// Lines other than the header, torn ones too, as format 1 counts them.
+    count: usize,
+}
+
+impl Tree {
+    fn add(&mut self, number: usize, text: &str) {
+        if text.is_empty() {
+            return;
+        }
+        let text = without_lone_surrogates(text);
+        match serde_json::from_str::<Line>(&text) {
+            Ok(line) if line.kind == "session" => self.header(&serde_json::from_str(&text).unwrap_or_default()),
+            Ok(line) if !line.kind.is_empty() => self.entry(number, line),
+            _ => {
+                self.count += 1;
+                self.session.warnings.push(Warning::Skipped(number));
+            }
+        }
+    }
+
+    fn header(&mut self, header: &Value) {
+        self.session.version = header["version"].as_u64().unwrap_or(1).max(1);
+        self.session.cwd = header["cwd"].as_str().unwrap_or_default().to_owned();
+        if self.session.version > NEWEST_FORMAT {
+            self.session.warnings.push(Warning::Newer(self.session.version));
+        }
+    }
+
+    fn entry(&mut self, number: usize, line: Line) {
+        self.count += 1;
+        let first_kept = line.first_kept_index;
+        let mut entry = Entry::from(line);
+        let previous = self.nodes.len().checked_sub(1);
+        let parent = if entry.id.is_empty() {
+            entry.id = format!("e{}", self.count);
+            previous
+        } else {
+            entry.parent_id.as_ref().and_then(|id| {
+                self.positions.get(id).copied().or_else(|| {
+                    self.session.warnings.extend(previous.map(|_| Warning::Rejoined(number)));
+                    previous
+                })
+            })
+        };
+        if let (Body::Compaction(compaction), Some(index)) = (&mut entry.body, first_kept) {
+            compaction.first_kept_id = format!("e{index}");
+        }
+        self.positions.insert(entry.id.clone(), self.nodes.len());
+        self.nodes.push((entry, parent));
+    }
+
+    fn finish(self) -> Result<Session, Error> {
+        let Tree { mut session, mut nodes, .. } = self;
+        if session.version == 0 {
+            if nodes.iter().all(|(entry, _)| entry.message().is_none()) {
+                return Err(Error::NotASession);
+            }
+            session.warnings.insert(0, Warning::NoHeader);
+        }
+        let mut next = nodes.len().checked_sub(1);
+        while let Some(position) = next {
+            let (entry, parent) = std::mem::take(&mut nodes[position]);
+            session.branch.push(entry);
+            next = parent;
+        }
+        session.branch.reverse();
+        Ok(session)
+    }
+}
+
+/// JavaScript writes half of a clipped emoji as an escape that is not valid Unicode.
+fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    let unit = |at: usize| {
+        let digits = json.get(at..at + 6)?.strip_prefix("\\u")?;
+        u16::from_str_radix(digits, 16).ok()
+    };
+    let mut fixed = Cow::Borrowed(json);
+    let mut next = 0;
+    for at in memchr::memchr_iter(b'\\', json.as_bytes()) {
+        if at < next {
+            continue;
+        }
+        next = at + 2;
+        match unit(at) {
+            Some(0xD800..=0xDBFF) if matches!(unit(at + 6), Some(0xDC00..=0xDFFF)) => next = at + 12,
+            Some(0xD800..=0xDFFF) => fixed.to_mut().replace_range(at..at + 6, "\\ufffd"),
+            _ => {}
+        }
+    }
+    fixed
+}
