@@ -1,0 +1,94 @@
+//! Pi's model registry.
+
+use async_trait::async_trait;
+use pi_common::host::{Catalog, Data, NativeSummary, Thrown};
+use pi_common::models::{Kind, Level, Model};
+
+use crate::js::{Js, args};
+use crate::runtime::{Callback, host, promise};
+
+pub struct JsCatalog(pub Js);
+
+pub fn model(model: &Js) -> Model {
+    let price = |key| model.at("cost").at(key).0.as_f64().unwrap_or_default();
+    Model {
+        kind: model.at("type").read().unwrap_or_default(),
+        provider: model.at("provider").string(),
+        id: model.at("id").string(),
+        name: model.at("name").string(),
+        api: model.at("api").string(),
+        context_window: model.at("contextWindow").whole(),
+        max_tokens: model.at("maxTokens").whole(),
+        input_price: price("input"),
+        output_price: price("output"),
+    }
+}
+
+impl JsCatalog {
+    fn lookup(&self, kind: Kind, provider: &str, id: &str) -> Js {
+        match kind {
+            Kind::Chat => self.0.call("find", args![provider, id]),
+            Kind::Classifier => self.0.call("findOfType", args!["classifier", provider, id]),
+        }
+    }
+
+    fn original(&self, model: &Model) -> Js {
+        self.lookup(model.kind, &model.provider, &model.id)
+    }
+}
+
+#[async_trait(?Send)]
+impl Catalog for JsCatalog {
+    fn find(&self, kind: Kind, provider: &str, id: &str) -> Option<Model> {
+        self.lookup(kind, provider, id).present().as_ref().map(model)
+    }
+
+    async fn available(&self, kind: Kind) -> Vec<Model> {
+        let models = match kind {
+            Kind::Chat => self.0.call("getAvailable", args![]),
+            Kind::Classifier => self.0.call_async("getAvailableOfType", args!["classifier"]).await.unwrap_or_default(),
+        };
+        models.each().iter().map(model).collect()
+    }
+
+    fn has_credentials(&self, model: &Model) -> bool {
+        self.0.call("hasConfiguredAuth", &[self.original(model)]).is_true()
+    }
+
+    fn levels(&self, model: &Model) -> Vec<Level> {
+        let levels = host().at("ai").call("getSupportedThinkingLevels", &[self.original(model)]);
+        levels.each().iter().filter_map(Js::read).collect()
+    }
+
+    fn clamp(&self, model: &Model, level: Level) -> Level {
+        host().at("ai").call("clampThinkingLevel", args![self.original(model), level.name()]).read().unwrap_or_default()
+    }
+
+    async fn chat(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown> {
+        let stream = self.0.try_call("streamSimple", args![self.original(model), &context, &options]);
+        stream.map_err(Js::thrown)?.call_async("result", args![]).await.map(Js::data).map_err(Js::thrown)
+    }
+
+    async fn classify(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown> {
+        let result = self.0.call_async("classify", args![self.original(model), &context, &options]).await;
+        result.map(Js::data).map_err(Js::thrown)
+    }
+
+    async fn summarise(&self, job: NativeSummary<'_>) -> Result<Data, Thrown> {
+        let preparation = Js::from(job.preparation);
+        for (set, files) in [("read", job.read_files), ("edited", job.modified_files)] {
+            let set = preparation.at("fileOps").at(set);
+            for file in files {
+                set.call("add", args![file.as_str()]);
+            }
+        }
+        let send = Callback::new(move |request| {
+            let reply = (job.send)(request[0].clone().data(), request[1].clone().data());
+            promise(async { reply.await.as_ref().map(Js::from).ok_or_else(Js::default) })
+        });
+        let level = (job.level != Level::Default).then(|| job.level.name());
+        let arguments =
+            args![preparation, self.original(job.model), job.instructions, &job.signal.data(), level, send.function()];
+        host().call_async("summarise", arguments).await.map(Js::data).map_err(Js::thrown)
+    }
+}

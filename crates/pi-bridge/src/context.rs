@@ -1,0 +1,124 @@
+//! Pi's context of one event, command or tool call.
+
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use pi_common::host::{Catalog, Context, Data, Foreign, Mode, Severity, Signal, Thrown};
+use pi_common::models::Model;
+use pi_common::view::{Flow, Screen};
+use serde_json::Value;
+
+use crate::catalog::{JsCatalog, model};
+use crate::js::{Js, args};
+use crate::paint::Painter;
+use crate::runtime::{Callback, host};
+
+pub struct JsContext(pub Js);
+
+impl JsContext {
+    fn session(&self, method: &str, arguments: &[Js]) -> Js {
+        self.0.at("sessionManager").call(method, arguments)
+    }
+
+    async fn ask(&self, dialog: &str, arguments: &[Js]) -> Option<String> {
+        self.0.at("ui").call_async(dialog, arguments).await.ok()?.text()
+    }
+}
+
+#[async_trait(?Send)]
+impl Context for JsContext {
+    fn mode(&self) -> Mode {
+        match self.0.at("mode").string().as_str() {
+            _ if !self.0.at("hasUI").is_true() => Mode::NoUi,
+            "tui" => Mode::Tui,
+            _ => Mode::Rpc,
+        }
+    }
+
+    fn cwd(&self) -> String {
+        self.0.at("cwd").string()
+    }
+
+    fn is_project_trusted(&self) -> bool {
+        self.0.call("isProjectTrusted", args![]).is_true()
+    }
+
+    fn is_idle(&self) -> bool {
+        self.0.call("isIdle", args![]).is_true() && !self.0.call("hasPendingMessages", args![]).is_true()
+    }
+
+    async fn wait_for_idle(&self) {
+        let _ = self.0.call_async("waitForIdle", args![]).await;
+    }
+
+    fn signal(&self) -> Option<Rc<dyn Signal>> {
+        self.0.at("signal").signal()
+    }
+
+    fn catalog(&self) -> Rc<dyn Catalog> {
+        Rc::new(JsCatalog(self.0.at("modelRegistry")))
+    }
+
+    fn model(&self) -> Option<Model> {
+        self.0.at("model").present().as_ref().map(model)
+    }
+
+    fn scoped_models(&self) -> Vec<Model> {
+        self.0.at("scopedModels").each().iter().map(|scoped| model(&scoped.at("model"))).collect()
+    }
+
+    fn system_prompt(&self) -> String {
+        self.0.call("getSystemPrompt", args![]).string()
+    }
+
+    fn context_usage(&self) -> (Option<u64>, Option<u64>) {
+        let usage = self.0.call("getContextUsage", args![]);
+        (usage.at("tokens").whole(), usage.at("contextWindow").whole())
+    }
+
+    fn leaf(&self) -> Option<Data> {
+        self.session("getLeafEntry", args![]).present().map(Js::data)
+    }
+
+    fn entry(&self, id: &str) -> Option<Data> {
+        self.session("getEntry", args![id]).present().map(Js::data)
+    }
+
+    fn branch(&self) -> Data {
+        self.session("getBranch", args![]).data()
+    }
+
+    fn project(&self, extra: Vec<Value>) -> Data {
+        let entries = self.session("getBranch", args![]).call("concat", args![Js::of(&extra)]);
+        host().at("sdk").call("buildSessionProjection", &[entries]).at("entries").data()
+    }
+
+    async fn compact(&self, instructions: Option<&str>) -> Result<(), Thrown> {
+        host().call_async("compact", args![self.0.clone(), instructions]).await.map(drop).map_err(Js::thrown)
+    }
+
+    fn notify(&self, text: &str, severity: Severity) -> Result<(), Thrown> {
+        self.0.at("ui").try_call("notify", args![text, Js::of(&severity)]).map(drop).map_err(Js::thrown)
+    }
+
+    async fn select(&self, title: &str, options: &[String]) -> Option<usize> {
+        let picked = self.ask("select", args![title, Js::of(&options)]).await?;
+        options.iter().position(|option| *option == picked)
+    }
+
+    async fn edit(&self, title: &str, text: &str) -> Option<String> {
+        self.ask("editor", args![title, text]).await
+    }
+
+    async fn show(&self, screen: Rc<dyn Screen>) {
+        let shown = screen.clone();
+        let render = Callback::new(move |frame| {
+            let size = |key| frame[0].at(key).whole().unwrap_or_default() as usize;
+            let painter = Painter { theme: frame[0].at("theme"), width: size("width"), input: frame[0].at("input") };
+            painter.paint(shown.rows(painter.width, size("height")))
+        });
+        let stays_open =
+            Callback::new(move |key| key[0].read().is_none_or(|key| screen.press(key) == Flow::Stay).into());
+        let _ = host().call_async("show", &[self.0.clone(), render.function(), stays_open.function()]).await;
+    }
+}

@@ -1,0 +1,160 @@
+//! Pi's extension API.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use pi_common::host::{CompactionSettings, Data, Foreign, OnCrash, Pi, Signal, Task, Thrown};
+use pi_common::models::Model;
+use pi_common::settings::FileSystem;
+use serde_json::{Value, json};
+
+use crate::files::NodeFiles;
+use crate::js::{Js, JsSignal, args};
+use crate::runtime::{Callback, host, spawn};
+
+pub struct JsPi {
+    host: Js,
+    api: Js,
+    sdk: Js,
+}
+
+impl JsPi {
+    pub fn new() -> Self {
+        let host = host();
+        Self { api: host.at("pi"), sdk: host.at("sdk"), host }
+    }
+
+    fn act(&self, method: &str, arguments: &[Js]) -> Result<(), Thrown> {
+        self.api.try_call(method, arguments).map(drop).map_err(Js::thrown)
+    }
+}
+
+#[async_trait(?Send)]
+impl Pi for JsPi {
+    fn register_command(&self, name: &str, description: &str) {
+        self.host.call("registerCommand", args![name, description]);
+    }
+
+    fn register_tool(&self, definition: Value) {
+        self.host.call("registerTool", args![definition]);
+    }
+
+    fn register_flag(&self, name: &str, description: &str) {
+        self.api.call("registerFlag", args![name, json!({"type": "string", "description": description})]);
+    }
+
+    fn register_entry_view(&self, custom_type: &str) {
+        self.host.call("registerEntryView", args![custom_type]);
+    }
+
+    fn subscribe(&self, event: &str, on_crash: OnCrash) {
+        self.host.call("subscribe", args![event, Js::of(&on_crash)]);
+    }
+
+    fn unsubscribe(&self, event: &str) {
+        self.host.call("unsubscribe", args![event]);
+    }
+
+    fn flag(&self, name: &str) -> Option<String> {
+        self.api.call("getFlag", args![name]).text()
+    }
+
+    fn command_line(&self) -> Vec<String> {
+        self.host.at("argv").read().unwrap_or_default()
+    }
+
+    fn tools(&self) -> Data {
+        self.api.call("getAllTools", args![]).data()
+    }
+
+    fn active_tools(&self) -> Vec<String> {
+        self.api.call("getActiveTools", args![]).read().unwrap_or_default()
+    }
+
+    fn set_active_tools(&self, names: &[String]) {
+        self.api.call("setActiveTools", args![Js::of(&names)]);
+    }
+
+    fn compaction_settings(&self, model: Option<&Model>) -> Result<CompactionSettings, Thrown> {
+        let model = model.map(|model| json!({"provider": model.provider, "id": model.id}));
+        let settings = self.host.try_call("compactionSettings", args![model]).map_err(Js::thrown)?;
+        settings.read().ok_or_else(Thrown::default)
+    }
+
+    fn append_entry(&self, custom_type: &str, data: Value) -> Result<(), Thrown> {
+        self.act("appendEntry", args![custom_type, data])
+    }
+
+    fn append_usage(&self, record: Value) -> Result<(), Thrown> {
+        self.act("appendUsage", args![record])
+    }
+
+    fn send_message(&self, message: Value) -> Result<(), Thrown> {
+        self.act("sendMessage", args![message, json!({"triggerTurn": false})])
+    }
+
+    fn agent_dir(&self) -> String {
+        self.sdk.call("getAgentDir", args![]).string()
+    }
+
+    fn files(&self) -> Rc<dyn FileSystem> {
+        Rc::new(NodeFiles(self.host.at("files")))
+    }
+
+    async fn queue_file_change(&self, path: &str, work: Box<dyn FnOnce()>) -> Result<(), Thrown> {
+        let work = Cell::new(Some(work));
+        let callback = Callback::new(move |_| work.take().map(|work| work()).is_some().into());
+        let queued = self.sdk.call_async("withFileMutationQueue", args![path, callback.function()]).await;
+        queued.map(drop).map_err(Js::thrown)
+    }
+
+    fn log(&self, line: &str) {
+        self.host.call("log", args![line]);
+    }
+
+    fn clock(&self) -> f64 {
+        self.host.call("clock", args![]).0.as_f64().unwrap_or_default()
+    }
+
+    async fn sleep(&self, milliseconds: f64) {
+        let _ = self.host.call_async("sleep", args![milliseconds]).await;
+    }
+
+    fn spawn(&self, task: Task<'static, ()>) {
+        spawn(task);
+    }
+
+    fn new_signal(&self) -> Rc<dyn Signal> {
+        let controller = self.host.call("newController", args![]);
+        Rc::new(JsSignal { signal: controller.at("signal"), controller })
+    }
+
+    fn remember(&self, value: Value) {
+        self.host.call("remember", args![value]);
+    }
+
+    fn remembered(&self) -> Value {
+        self.host.call("remembered", args![]).json()
+    }
+
+    fn data(&self, value: Value) -> Data {
+        Js::from(value).data()
+    }
+
+    fn list(&self, items: Vec<Data>) -> Data {
+        Js::list(&items.iter().map(Js::from).collect::<Vec<_>>()).data()
+    }
+
+    fn fuzzy(&self, query: &str, texts: &[String]) -> Vec<usize> {
+        self.host.call("fuzzy", args![query, Js::of(&texts)]).read().unwrap_or_default()
+    }
+
+    fn estimate_tokens(&self, message: &Data) -> u64 {
+        self.sdk.call("estimateTokens", args![message]).whole().unwrap_or_default()
+    }
+
+    fn is_overflow(&self, reply: &Data) -> bool {
+        self.host.at("ai").call("isContextOverflow", args![reply]).is_true()
+    }
+}

@@ -1,0 +1,296 @@
+//! Pi as an extension sees it, and an extension as Pi sees it.
+
+mod data;
+mod signal;
+
+use std::rc::Rc;
+
+use async_trait::async_trait;
+pub use futures::future::LocalBoxFuture as Task;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use self::data::{Data, Foreign};
+pub use self::signal::{Aborted, Signal, unless_aborted};
+use crate::grammar::Completion;
+use crate::models::{Kind, Level, Model};
+use crate::settings::FileSystem;
+use crate::view::{Row, Screen};
+
+/// An extension: the receiver of everything that it registered through [`Pi`].
+///
+/// After a wasm trap the host calls `new` again, but not `register`.
+#[async_trait(?Send)]
+pub trait Extension: 'static {
+    /// Makes the extension's state. No session exists yet.
+    fn new(pi: Rc<dyn Pi>) -> Self
+    where
+        Self: Sized;
+    /// Registers commands, tools and hooks.
+    fn register(&self);
+    /// Runs a slash command.
+    async fn command(self: Rc<Self>, name: String, arguments: String, ctx: Rc<dyn Context>);
+    /// Completes a slash command's arguments. `ctx` is the latest one seen, if any.
+    async fn complete(self: Rc<Self>, name: String, typed: String, ctx: Option<Rc<dyn Context>>) -> Vec<Completion>;
+    /// Handles an event that was subscribed to, and gives Pi's result for it.
+    async fn event(self: Rc<Self>, name: String, event: Data, ctx: Rc<dyn Context>) -> Option<Data>;
+    /// Runs a tool, and gives Pi's tool result.
+    async fn tool(self: Rc<Self>, call: ToolCall, ctx: Rc<dyn Context>) -> Value;
+    /// Draws a tool call, a tool result or a custom entry.
+    fn draw(&self, subject: &Subject) -> Vec<Row>;
+}
+
+/// Pi's extension API, and the process that it runs in.
+#[async_trait(?Send)]
+pub trait Pi {
+    /// Adds a slash command.
+    fn register_command(&self, name: &str, description: &str);
+    /// Adds a tool from Pi's definition of it, without the functions.
+    fn register_tool(&self, definition: Value);
+    /// Adds a command-line flag that takes a value.
+    fn register_flag(&self, name: &str, description: &str);
+    /// Has custom entries of this type drawn in the transcript.
+    fn register_entry_view(&self, custom_type: &str);
+    /// Subscribes to an event, once however often it is called.
+    fn subscribe(&self, event: &str, on_crash: OnCrash);
+    /// Ends a subscription, if there is one.
+    fn unsubscribe(&self, event: &str);
+
+    /// The value of a flag that this extension registered.
+    fn flag(&self, name: &str) -> Option<String>;
+    /// The words of Pi's command line.
+    fn command_line(&self) -> Vec<String>;
+    /// The name, description and parameters of every registered tool.
+    fn tools(&self) -> Data;
+    /// The names of the tools that the model is offered.
+    fn active_tools(&self) -> Vec<String>;
+    /// Sets the tools that the model is offered.
+    fn set_active_tools(&self, names: &[String]);
+    /// Pi's own compaction settings for a conversation model.
+    fn compaction_settings(&self, model: Option<&Model>) -> Result<CompactionSettings, Thrown>;
+
+    /// Appends a custom entry, which never reaches the model.
+    fn append_entry(&self, custom_type: &str, data: Value) -> Result<(), Thrown>;
+    /// Adds to the session's usage totals. Fails on a Pi before 1.8.
+    fn append_usage(&self, record: Value) -> Result<(), Thrown>;
+    /// Appends a custom message without starting a turn.
+    fn send_message(&self, message: Value) -> Result<(), Thrown>;
+
+    /// The folder that holds the user's Pi settings.
+    fn agent_dir(&self) -> String;
+    /// The file system.
+    fn files(&self) -> Rc<dyn FileSystem>;
+    /// Runs `work` when Pi's queue of changes to that file reaches it.
+    async fn queue_file_change(&self, path: &str, work: Box<dyn FnOnce()>) -> Result<(), Thrown>;
+    /// Writes a line to standard error.
+    fn log(&self, line: &str);
+    /// Milliseconds on a clock that never goes back.
+    fn clock(&self) -> f64;
+    /// Waits, without keeping the process alive.
+    async fn sleep(&self, milliseconds: f64);
+    /// Runs a task in the background.
+    fn spawn(&self, task: Task<'static, ()>);
+    /// A signal of our own, which [`Signal::abort`] fires.
+    fn new_signal(&self) -> Rc<dyn Signal>;
+    /// Keeps a value across a wasm trap, until Pi unloads the extension.
+    fn remember(&self, value: Value);
+    /// The value last given to [`Pi::remember`], or null.
+    fn remembered(&self) -> Value;
+
+    /// Hands JSON over to Pi.
+    fn data(&self, value: Value) -> Data;
+    /// Makes a list of Pi's values without copying them.
+    fn list(&self, items: Vec<Data>) -> Data;
+    /// Pi's fuzzy search: the indexes of the matching texts, best first.
+    fn fuzzy(&self, query: &str, texts: &[String]) -> Vec<usize>;
+    /// Pi's token estimate for a message.
+    fn estimate_tokens(&self, message: &Data) -> u64;
+    /// Whether a failed reply is a provider's refusal of too long a request.
+    fn is_overflow(&self, reply: &Data) -> bool;
+}
+
+/// The session that an event, command or tool call belongs to.
+///
+/// Once Pi replaces the session, reads give empty values and actions fail.
+#[async_trait(?Send)]
+pub trait Context {
+    /// How the user is attached.
+    fn mode(&self) -> Mode;
+    /// The working folder.
+    fn cwd(&self) -> String;
+    /// Whether Pi loads the project's own settings.
+    fn is_project_trusted(&self) -> bool;
+    /// Whether no run is going on and no message waits for one.
+    fn is_idle(&self) -> bool;
+    /// Waits for the current run. Only a command's context can.
+    async fn wait_for_idle(&self);
+    /// Fires when the user aborts the current run.
+    fn signal(&self) -> Option<Rc<dyn Signal>>;
+
+    /// The model registry.
+    fn catalog(&self) -> Rc<dyn Catalog>;
+    /// The conversation model.
+    fn model(&self) -> Option<Model>;
+    /// The user's shortlist from `--models` or `enabledModels`; empty if there is none.
+    fn scoped_models(&self) -> Vec<Model>;
+    /// The system prompt.
+    fn system_prompt(&self) -> String;
+    /// Pi's count of the tokens in the context, and of the window. It walks the whole branch.
+    fn context_usage(&self) -> (Option<u64>, Option<u64>);
+
+    /// The last entry of the active branch.
+    fn leaf(&self) -> Option<Data>;
+    /// An entry by its id.
+    fn entry(&self, id: &str) -> Option<Data>;
+    /// The entries of the active branch, root first.
+    fn branch(&self) -> Data;
+    /// What the model would see if `extra` entries followed the branch: a list of `{sourceEntry, messages}`.
+    fn project(&self, extra: Vec<Value>) -> Data;
+    /// Has Pi compact, as `/compact` does. Aborts a run that is going on.
+    async fn compact(&self, instructions: Option<&str>) -> Result<(), Thrown>;
+
+    /// Shows a notice. Does nothing without a UI.
+    fn notify(&self, text: &str, severity: Severity) -> Result<(), Thrown>;
+    /// Asks the user to pick one option.
+    async fn select(&self, title: &str, options: &[String]) -> Option<usize>;
+    /// Lets the user edit a text.
+    async fn edit(&self, title: &str, text: &str) -> Option<String>;
+    /// Shows a screen in the terminal until it closes.
+    async fn show(&self, screen: Rc<dyn Screen>);
+}
+
+/// Pi's model registry, which also dispatches and authenticates requests.
+#[async_trait(?Send)]
+pub trait Catalog {
+    /// A model by its exact names, with or without credentials.
+    fn find(&self, kind: Kind, provider: &str, id: &str) -> Option<Model>;
+    /// The models that have credentials.
+    async fn available(&self, kind: Kind) -> Vec<Model>;
+    /// Whether credentials are configured for a model.
+    fn has_credentials(&self, model: &Model) -> bool;
+    /// The reasoning levels that a chat model advertises.
+    fn levels(&self, model: &Model) -> Vec<Level>;
+    /// The nearest level that a chat model advertises.
+    fn clamp(&self, model: &Model, level: Level) -> Level;
+    /// Sends one chat request, and gives the assistant message.
+    async fn chat(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown>;
+    /// Sends one classifier request, and gives its result.
+    async fn classify(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown>;
+    /// Runs Pi's own summariser, which sends its requests through `job.send`.
+    async fn summarise(&self, job: NativeSummary<'_>) -> Result<Data, Thrown>;
+}
+
+/// Sends a request, given its context and options, and gives the reply unless it is unusable.
+pub type SendRequest = Rc<dyn Fn(Data, Data) -> Task<'static, Option<Data>>>;
+
+/// The arguments of Pi's `compact()`.
+pub struct NativeSummary<'a> {
+    /// From the `session_before_compact` event.
+    pub preparation: &'a Data,
+    /// Files to list as read, beside those that Pi found.
+    pub read_files: &'a [String],
+    /// Files to list as modified, beside those that Pi found.
+    pub modified_files: &'a [String],
+    /// Who writes the summary.
+    pub model: &'a Model,
+    /// How hard it thinks.
+    pub level: Level,
+    /// The user's focus.
+    pub instructions: Option<&'a str>,
+    /// Fires on cancellation.
+    pub signal: &'a dyn Signal,
+    /// Checks and sends each request.
+    pub send: SendRequest,
+}
+
+/// Pi's `compaction` settings, resolved for one model.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CompactionSettings {
+    /// Whether Pi compacts by itself.
+    pub enabled: bool,
+    /// Pi compacts when less than this is left of the window.
+    pub reserve_tokens: u64,
+    /// The size of the tail that stays as it is.
+    pub keep_recent_tokens: u64,
+}
+
+/// What the host does for an event whose handler crashed. It must be known beforehand, as no Rust can run then.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct OnCrash {
+    /// The result to give Pi.
+    pub result: Option<Value>,
+    /// The error to report, and its custom message type.
+    pub report: Option<(&'static str, String)>,
+}
+
+/// A call of one of our tools.
+pub struct ToolCall {
+    /// The tool's name.
+    pub name: String,
+    /// The model's arguments.
+    pub arguments: Data,
+    /// Fires when the user aborts.
+    pub signal: Option<Rc<dyn Signal>>,
+    /// Shows a partial tool result.
+    pub update: Rc<dyn Fn(Value)>,
+}
+
+/// Something in the transcript to draw.
+pub struct Subject {
+    /// What it is.
+    pub part: Part,
+    /// The tool's name or the entry's custom type.
+    pub name: String,
+    /// The arguments, the tool result or the entry.
+    pub data: Data,
+    /// Whether the user asked for detail.
+    pub expanded: bool,
+    /// Whether a tool result is still growing.
+    pub partial: bool,
+    /// Terminal columns.
+    pub width: usize,
+}
+
+/// The kinds of [`Subject`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    /// A tool's arguments.
+    Call,
+    /// A tool's result.
+    Result,
+    /// A custom entry.
+    Entry,
+}
+
+/// How the user is attached to Pi.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// The terminal UI.
+    Tui,
+    /// A client that shows dialogs and notices.
+    Rpc,
+    /// Print and JSON modes.
+    NoUi,
+}
+
+/// How a notice is shown.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// An answer.
+    Info,
+    /// Something went another way than planned.
+    Warning,
+    /// Something was not done.
+    Error,
+}
+
+/// An exception from Pi. Its text is left behind, since it may quote a provider or the session.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Thrown {
+    /// Its own plain `status` property.
+    pub status: Option<u16>,
+    /// Its own plain `code` property.
+    pub code: Option<String>,
+}

@@ -1,0 +1,208 @@
+//! Which model the user chose, and whether it can be used as chosen.
+
+use std::fmt;
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::host::Catalog;
+use crate::settings::{Object, present};
+
+/// A model as settings name it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct Selection {
+    /// The provider's id.
+    pub provider: String,
+    /// The model's id.
+    pub model: String,
+    /// How hard it thinks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<Level>,
+}
+
+/// A reasoning level.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "Pi's own names")]
+pub enum Level {
+    /// Whatever the provider does when it is not told.
+    #[default]
+    Default,
+    Off,
+    Minimal,
+    Low,
+    Medium,
+    High,
+    Xhigh,
+    Max,
+}
+
+/// What a model is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// It writes text.
+    #[default]
+    Chat,
+    /// It gives probabilities for answers.
+    Classifier,
+}
+
+/// A model of Pi's catalog.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Model {
+    /// What it is for.
+    pub kind: Kind,
+    /// The provider's id.
+    pub provider: String,
+    /// The model's id.
+    pub id: String,
+    /// Its name for people.
+    pub name: String,
+    /// The protocol that Pi speaks to it.
+    pub api: String,
+    /// Its window in tokens, if the catalog gives a whole number.
+    pub context_window: Option<u64>,
+    /// Its longest reply in tokens, if the catalog gives a whole number.
+    pub max_tokens: Option<u64>,
+    /// Dollars for a million input tokens.
+    pub input_price: f64,
+    /// Dollars for a million output tokens.
+    pub output_price: f64,
+}
+
+/// Why a selection cannot be used.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Unusable {
+    /// The catalog has no such model.
+    #[error("Pi has no such model; `pi --list-models` shows those it has")]
+    Unknown,
+    /// It only routes to other models.
+    #[error("it is a virtual model, which could send the text anywhere; choose a physical one")]
+    Virtual,
+    /// The provider has no credentials.
+    #[error("its provider has no credentials; use /login or set its API key")]
+    NoCredentials,
+    /// The model does not advertise the selection's level.
+    #[error("it does not support that reasoning level")]
+    UnsupportedReasoning,
+}
+
+impl Selection {
+    /// A selection without a reasoning level.
+    pub fn new(provider: &str, model: &str) -> Self {
+        Self { provider: provider.into(), model: model.into(), reasoning: None }
+    }
+
+    /// The level, where none is `default`.
+    pub fn level(&self) -> Level {
+        self.reasoning.unwrap_or_default()
+    }
+
+    /// The physical model of these names, with or without credentials.
+    pub fn find(&self, catalog: &dyn Catalog, kind: Kind) -> Result<Model, Unusable> {
+        let model = catalog.find(kind, &self.provider, &self.model).ok_or(Unusable::Unknown)?;
+        if model.is_virtual() { Err(Unusable::Virtual) } else { Ok(model) }
+    }
+
+    /// The model, if a request to it can be made as selected. Never another model or another level.
+    pub fn resolve(&self, catalog: &dyn Catalog, kind: Kind) -> Result<Model, Unusable> {
+        let model = self.find(catalog, kind)?;
+        if self.level() != Level::Default && !allowed_levels(catalog, &model).contains(&self.level()) {
+            return Err(Unusable::UnsupportedReasoning);
+        }
+        if catalog.has_credentials(&model) { Ok(model) } else { Err(Unusable::NoCredentials) }
+    }
+}
+
+/// The levels that a user may choose for a model.
+pub fn allowed_levels(catalog: &dyn Catalog, model: &Model) -> Vec<Level> {
+    [Level::Default].into_iter().chain(catalog.levels(model)).collect()
+}
+
+/// The models that a user may choose: physical, and with credentials.
+pub async fn choosable(catalog: &dyn Catalog, kind: Kind) -> Vec<Model> {
+    let mut models = catalog.available(kind).await;
+    models.retain(|model| !model.is_virtual());
+    models
+}
+
+impl Model {
+    /// Whether it only routes to other models.
+    pub fn is_virtual(&self) -> bool {
+        self.api == "pi-virtual"
+    }
+
+    /// The selection that names it.
+    pub fn selection(&self) -> Selection {
+        Selection::new(&self.provider, &self.id)
+    }
+
+    /// Whether a selection names it.
+    pub fn is(&self, selection: &Selection) -> bool {
+        self.provider == selection.provider && self.id == selection.model
+    }
+
+    /// The list price in dollars of a request without caching.
+    pub fn price(&self, input_tokens: u64, output_tokens: u64) -> f64 {
+        (input_tokens as f64 * self.input_price + output_tokens as f64 * self.output_price) / 1e6
+    }
+}
+
+impl Level {
+    /// The name of each level, lowest first.
+    pub const NAMES: [&'static str; 8] = ["default", "off", "minimal", "low", "medium", "high", "xhigh", "max"];
+
+    /// The level of that name.
+    pub fn named(name: &str) -> Option<Self> {
+        serde_json::from_value(name.into()).ok()
+    }
+
+    /// Its name.
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+
+    /// The request's `reasoning` option, which `default` and `off` leave out.
+    pub fn option(self) -> Option<&'static str> {
+        (!matches!(self, Self::Default | Self::Off)).then(|| self.name())
+    }
+}
+
+impl fmt::Display for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.provider, self.id)
+    }
+}
+
+impl fmt::Display for Selection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.provider, self.model)?;
+        self.reasoning.map_or(Ok(()), |level| write!(f, " (reasoning {})", level.name()))
+    }
+}
+
+impl<'de> Deserialize<'de> for Selection {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Fields {
+            #[serde(deserialize_with = "id")]
+            provider: String,
+            #[serde(deserialize_with = "id")]
+            model: String,
+            #[serde(default, deserialize_with = "present")]
+            reasoning: Option<Level>,
+        }
+        let Object(Fields { provider, model, reasoning }) = Object::deserialize(deserializer)?;
+        Ok(Self { provider, model, reasoning })
+    }
+}
+
+fn id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let id = String::deserialize(deserializer)?;
+    if id.is_empty() || id.len() > 512 || id.contains(|c: char| c.is_whitespace() || c.is_control()) {
+        return Err(D::Error::custom("an id has 1 to 512 bytes, and no spaces or control characters"));
+    }
+    Ok(id)
+}

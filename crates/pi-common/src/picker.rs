@@ -1,0 +1,229 @@
+//! Letting the user pick a model: a searchable list in the terminal, a dialog over RPC.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use crate::host::{Context, Mode, Pi};
+use crate::models::{Model, Selection};
+use crate::text::label;
+use crate::view::{Flow, Key, Row, Screen, Style};
+
+const MOST_ROWS: usize = 10;
+/// From this height up there is room for borders, the model's name and key hints.
+const DECORATED_HEIGHT: usize = 10;
+
+/// What to pick from.
+pub struct Choices<'a> {
+    /// The question.
+    pub title: &'a str,
+    /// Every model that may be picked.
+    pub models: Vec<Model>,
+    /// Those to show first, until the user presses Tab. Empty for all.
+    pub shortlist: Vec<Selection>,
+    /// The one in use.
+    pub current: Option<&'a Selection>,
+}
+
+/// Asks the user for a model. `None` if they cancel, or if there is no UI.
+pub async fn pick(pi: Rc<dyn Pi>, ctx: &dyn Context, choices: Choices<'_>) -> Option<Model> {
+    let picker = Rc::new(Picker::new(choices, Box::new(move |query, texts| pi.fuzzy(query, texts))));
+    let index = match ctx.mode() {
+        Mode::NoUi => None,
+        Mode::Rpc => {
+            let labels: Vec<_> = picker.models.iter().map(|model| label(&model.to_string())).collect();
+            let title = match picker.models.first().filter(|_| picker.has_current) {
+                Some(current) => format!("{} (current: {current})", picker.title),
+                None => picker.title.clone(),
+            };
+            ctx.select(&label(&title), &labels).await
+        }
+        Mode::Tui => {
+            ctx.show(picker.clone()).await;
+            picker.state.borrow().picked
+        }
+    };
+    picker.models.get(index?).cloned()
+}
+
+type Search = Box<dyn Fn(&str, &[String]) -> Vec<usize>>;
+
+struct Picker {
+    title: String,
+    /// The current one first, then by provider.
+    models: Vec<Model>,
+    has_current: bool,
+    shortlist: Vec<usize>,
+    search: Search,
+    state: RefCell<State>,
+}
+
+#[derive(Default)]
+struct State {
+    query: String,
+    shows_all: bool,
+    matches: Vec<usize>,
+    selected: usize,
+    picked: Option<usize>,
+}
+
+impl Picker {
+    fn new(choices: Choices<'_>, search: Search) -> Self {
+        let Choices { title, mut models, shortlist, current } = choices;
+        let is_current = |model: &Model| current.is_some_and(|current| model.is(current));
+        models.sort_by(|a, b| is_current(b).cmp(&is_current(a)).then_with(|| a.provider.cmp(&b.provider)));
+        let listed = |index: &usize| shortlist.iter().any(|selection| models[*index].is(selection));
+        let picker = Self {
+            title: title.into(),
+            has_current: models.first().is_some_and(is_current),
+            shortlist: (0..models.len()).filter(listed).collect(),
+            models,
+            search,
+            state: RefCell::default(),
+        };
+        picker.filter(&mut picker.state.borrow_mut());
+        picker
+    }
+
+    fn filter(&self, state: &mut State) {
+        let all = state.shows_all || self.shortlist.is_empty();
+        let shown: Vec<_> = if all { (0..self.models.len()).collect() } else { self.shortlist.clone() };
+        let text = |&index: &usize| {
+            let Model { provider, id, name, .. } = &self.models[index];
+            format!("{provider} {id} {name}")
+        };
+        let texts: Vec<_> = shown.iter().map(text).collect();
+        state.matches = (self.search)(&state.query, &texts).into_iter().map(|found| shown[found]).collect();
+        state.selected = 0;
+    }
+
+    fn list(&self, state: &State, height: usize) -> Vec<Row> {
+        if state.matches.is_empty() {
+            return vec![Row::Clipped(vec![Style::Muted.label("  No model matches")])];
+        }
+        let height = height.min(MOST_ROWS).min(state.matches.len());
+        let first = state.selected.saturating_sub(height / 2).min(state.matches.len() - height);
+        let row = |position: usize| {
+            let index = state.matches[position];
+            let (style, cursor) =
+                if position == state.selected { (Style::Accent, "→ ") } else { (Style::Text, "  ") };
+            Row::Clipped(vec![
+                style.label(cursor),
+                // In front, where a narrow terminal does not cut it off.
+                Style::Success.label(if index == 0 && self.has_current { "✓ " } else { "  " }),
+                style.label(&self.models[index].id),
+                Style::Muted.label(&format!(" [{}]", self.models[index].provider)),
+            ])
+        };
+        (first..first + height).map(row).collect()
+    }
+}
+
+impl Screen for Picker {
+    fn rows(&self, width: usize, height: usize) -> Vec<Row> {
+        let state = self.state.borrow();
+        let height = height.saturating_sub(2).max(1);
+        if height == 1 {
+            return self.list(&state, 1);
+        }
+        if height < DECORATED_HEIGHT {
+            return [vec![Row::Input], self.list(&state, height - 1)].concat();
+        }
+        let about = state.matches.get(state.selected).map_or(String::new(), |&index| {
+            format!("{}/{} · {}", state.selected + 1, state.matches.len(), self.models[index].name)
+        });
+        let tab = match (self.shortlist.is_empty(), state.shows_all) {
+            (true, _) => "",
+            (false, true) => " · tab shortlist",
+            (false, false) => " · tab all",
+        };
+        let keys = if width < 40 { "enter pick · esc cancel" } else { "↑↓ move · enter pick · esc cancel" };
+        let head = vec![Row::Rule, Row::Clipped(vec![Style::Accent.label(&self.title)]), Row::Input];
+        let foot = vec![
+            Row::Clipped(vec![Style::Muted.label(&about)]),
+            Row::Clipped(vec![Style::Dim.label(keys), Style::Dim.label(tab)]),
+            Row::Rule,
+        ];
+        let list = self.list(&state, height - head.len() - foot.len());
+        [head, list, foot].concat()
+    }
+
+    fn press(&self, key: Key) -> Flow {
+        let state = &mut *self.state.borrow_mut();
+        let count = state.matches.len().max(1);
+        match key {
+            Key::Up => state.selected = (state.selected + count - 1) % count,
+            Key::Down => state.selected = (state.selected + 1) % count,
+            Key::PageUp => state.selected = state.selected.saturating_sub(MOST_ROWS),
+            Key::PageDown => state.selected = (state.selected + MOST_ROWS).min(count - 1),
+            Key::Tab => {
+                state.shows_all = !state.shows_all;
+                self.filter(state);
+            }
+            Key::Typed(query) if query != state.query => {
+                state.query = query;
+                self.filter(state);
+            }
+            Key::Confirm => state.picked = state.matches.get(state.selected).copied(),
+            Key::Cancel => return Flow::Close,
+            _ => {}
+        }
+        if state.picked.is_some() { Flow::Close } else { Flow::Stay }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn picker(shortlist: Vec<Selection>) -> Picker {
+        let model =
+            |n: usize| Model { provider: ["zed", "acme"][n % 2].into(), id: format!("m{n}"), ..Model::default() };
+        let current = Selection::new("zed", "m4");
+        let choices =
+            Choices { title: "Pick", models: (0..30).map(model).collect(), shortlist, current: Some(&current) };
+        let contains = |query: &str, texts: &[String]| (0..texts.len()).filter(|&i| texts[i].contains(query)).collect();
+        Picker::new(choices, Box::new(contains))
+    }
+
+    fn lines(picker: &Picker, height: usize) -> Vec<String> {
+        let text = |row| match row {
+            Row::Clipped(spans) => spans.iter().map(|span| span.text()).collect(),
+            other => format!("{other:?}"),
+        };
+        picker.rows(80, height).into_iter().map(text).collect()
+    }
+
+    #[test]
+    fn the_current_model_leads_and_the_rest_go_by_provider() {
+        assert_eq!(lines(&picker(vec![]), 6), ["Input", "→ ✓ m4 [zed]", "    m1 [acme]", "    m3 [acme]"]);
+    }
+
+    #[test]
+    fn the_selected_row_shows_at_every_height() {
+        let picker = picker(vec![]);
+        picker.press(Key::Up);
+        for height in 0..40 {
+            let lines = lines(&picker, height);
+            assert!(lines.len() <= height.saturating_sub(2).max(1));
+            assert!(lines.contains(&"→   m28 [zed]".into()), "{lines:?}");
+        }
+    }
+
+    #[test]
+    fn enter_does_nothing_without_a_match() {
+        let picker = picker(vec![]);
+        picker.press(Key::Typed("nothing".into()));
+        assert_eq!(picker.press(Key::Confirm), Flow::Stay);
+        picker.press(Key::Typed("m17".into()));
+        assert_eq!(picker.press(Key::Confirm), Flow::Close);
+        assert_eq!(picker.models[picker.state.borrow().picked.unwrap()].id, "m17");
+    }
+
+    #[test]
+    fn tab_widens_the_shortlist() {
+        let picker = picker(vec![Selection::new("acme", "m9")]);
+        assert_eq!(lines(&picker, 6), ["Input", "→   m9 [acme]"]);
+        picker.press(Key::Tab);
+        assert_eq!(lines(&picker, 6).len(), 4);
+    }
+}

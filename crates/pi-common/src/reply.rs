@@ -1,0 +1,102 @@
+//! What a model answered, and what that cost.
+
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+
+use crate::host::Data;
+
+/// An assistant message, without its thinking and without the provider's error text.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Reply {
+    /// Why it ended.
+    pub stop: Stop,
+    /// Its text blocks, joined by newlines.
+    pub text: String,
+    /// Whether it calls a tool.
+    pub calls_tools: bool,
+    /// What it cost.
+    pub usage: Usage,
+}
+
+/// Why a reply ended.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Stop {
+    /// The model was done.
+    Stop,
+    /// It reached the output limit.
+    Length,
+    /// It waits for tool results.
+    ToolUse,
+    /// The request failed.
+    Error,
+    /// The request was aborted.
+    Aborted,
+    /// A reason that we do not know.
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+/// Pi's record of the tokens and dollars of one or more requests.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+#[expect(missing_docs, reason = "Pi's own fields")]
+pub struct Usage {
+    pub input: u64,
+    pub output: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+    #[serde(rename = "cacheWrite1h", skip_serializing_if = "Option::is_none")]
+    pub cache_write_1h: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<u64>,
+    pub total_tokens: u64,
+    pub cost: Cost,
+}
+
+/// The dollars of a [`Usage`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+#[expect(missing_docs, reason = "Pi's own fields")]
+pub struct Cost {
+    pub input: f64,
+    pub output: f64,
+    pub cache_read: f64,
+    pub cache_write: f64,
+    pub total: f64,
+}
+
+impl Reply {
+    /// Reads an assistant message or a classifier's result.
+    pub fn read(message: &Data) -> Self {
+        let blocks = message.get("content").items();
+        let texts =
+            blocks.iter().filter(|block| block.has("type", "text")).filter_map(|block| block.get("text").text());
+        Self {
+            stop: message.get("stopReason").parse().unwrap_or_default(),
+            text: texts.collect::<Vec<_>>().join("\n"),
+            calls_tools: blocks.iter().any(|block| block.has("type", "toolCall")),
+            usage: message.get("usage").parse().unwrap_or_default(),
+        }
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        let sum = |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).reduce(|a, b| a + b);
+        self.input += more.input;
+        self.output += more.output;
+        self.cache_read += more.cache_read;
+        self.cache_write += more.cache_write;
+        self.cache_write_1h = sum(self.cache_write_1h, more.cache_write_1h);
+        self.reasoning = sum(self.reasoning, more.reasoning);
+        self.total_tokens += more.total_tokens;
+        self.cost.input += more.cost.input;
+        self.cost.output += more.cost.output;
+        self.cost.cache_read += more.cost.cache_read;
+        self.cost.cache_write += more.cost.cache_write;
+        self.cost.total += more.cost.total;
+    }
+}

@@ -1,0 +1,75 @@
+//! Text that is safe and short enough to show.
+
+use unicode_segmentation::UnicodeSegmentation;
+
+/// Removes what a terminal would obey: control characters but the newline, and direction overrides.
+pub fn sanitise(text: &str) -> String {
+    let shown = |c: char| match c {
+        '\t' => Some(' '),
+        '\n' => Some(c),
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => None,
+        _ => (!c.is_control()).then_some(c),
+    };
+    text.chars().filter_map(shown).collect()
+}
+
+/// [`sanitise`] for one line.
+pub fn label(text: &str) -> String {
+    sanitise(text).replace('\n', " ")
+}
+
+/// The first `most` characters as the user sees them, the last of them an ellipsis if there were more.
+pub fn shorten(text: &str, most: usize) -> String {
+    let mut starts = text.grapheme_indices(true).map(|(start, _)| start).skip(most.saturating_sub(1));
+    match (starts.next(), starts.next()) {
+        (Some(end), Some(_)) => format!("{}…", &text[..end]),
+        _ => text.into(),
+    }
+}
+
+/// A count as Pi's footer writes it: `340`, `1.2k`, `200k`, `1.0M`.
+pub fn count(number: u64) -> String {
+    let scaled = number as f64 / 1e3;
+    match number {
+        0..1_000 => number.to_string(),
+        1_000..9_950 => format!("{scaled:.1}k"),
+        9_950..999_500 => format!("{scaled:.0}k"),
+        999_500..9_950_000 => format!("{:.1}M", scaled / 1e3),
+        _ => format!("{:.0}M", scaled / 1e3),
+    }
+}
+
+/// A bar of up to `cells` columns, in eighths of a column. Any share above zero is visible.
+pub fn bar(share: f64, cells: usize) -> String {
+    let eighths = (share.clamp(0.0, 1.0) * cells as f64 * 8.0).ceil() as usize;
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_that_steers_a_terminal_is_left() {
+        let hostile = "a\tb\r\n\u{1b}[31mc\u{7f}\u{9b}\u{202e}d\u{2066}é";
+        assert_eq!(sanitise(hostile), "a b\n[31mcdé");
+        assert_eq!(label(hostile), "a b [31mcdé");
+    }
+
+    #[test]
+    fn shortening_keeps_characters_whole() {
+        assert_eq!(shorten("abc", 3), "abc");
+        assert_eq!(shorten("👩‍💻e\u{301}cd", 3), "👩‍💻e\u{301}…");
+    }
+
+    #[test]
+    fn counts_have_one_decimal_below_ten_units() {
+        let shown = [999, 1_000, 9_949, 9_950, 200_000, 999_500, 12_000_000].map(count);
+        assert_eq!(shown, ["999", "1.0k", "9.9k", "10k", "200k", "1.0M", "12M"]);
+    }
+
+    #[test]
+    fn a_small_share_still_shows() {
+        assert_eq!([0.0, 0.001, 0.625, 2.0].map(|share| bar(share, 4)), ["", "▏", "██▌", "████"]);
+    }
+}

@@ -1,0 +1,95 @@
+//! What to draw in the terminal. The host applies Pi's theme and fits rows to the width.
+
+use crate::text::{label, sanitise};
+
+/// One line of a view, before it is fitted to the width.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Row {
+    /// Cut off at the edge.
+    Clipped(Vec<Span>),
+    /// Continued on as many lines as it needs.
+    Wrapped(Vec<Span>),
+    /// A border across the width.
+    Rule,
+    /// The screen's text box.
+    Input,
+}
+
+/// Text in one style. It holds nothing that a terminal would obey.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Span {
+    style: Style,
+    text: String,
+}
+
+/// The colours of Pi's theme that we use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each is the theme colour of that name")]
+pub enum Style {
+    Text,
+    Accent,
+    Muted,
+    Dim,
+    Success,
+    Warning,
+    Error,
+    ToolTitle,
+    ToolOutput,
+}
+
+impl Style {
+    /// Text in this style, on one line.
+    pub fn label(self, text: &str) -> Span {
+        Span { style: self, text: label(text) }
+    }
+
+    /// Text in this style that keeps its newlines, for a [`Row::Wrapped`].
+    pub fn lines(self, text: &str) -> Span {
+        Span { style: self, text: sanitise(text) }
+    }
+}
+
+impl Span {
+    /// Its style.
+    pub fn style(&self) -> Style {
+        self.style
+    }
+
+    /// Its text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+}
+
+/// A view that has the keyboard.
+pub trait Screen {
+    /// The rows for a terminal of this size.
+    fn rows(&self, width: usize, height: usize) -> Vec<Row>;
+    /// Handles a key.
+    fn press(&self, key: Key) -> Flow;
+}
+
+/// A key, after the user's key bindings.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "named after the keys")]
+pub enum Key {
+    Up,
+    Down,
+    PageUp,
+    PageDown,
+    Tab,
+    Confirm,
+    Cancel,
+    /// Any other key went to the text box, which now holds this.
+    Typed(String),
+}
+
+/// Whether a screen stays open.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    /// It does.
+    Stay,
+    /// It does not.
+    Close,
+}

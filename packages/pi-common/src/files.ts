@@ -1,0 +1,64 @@
+// The pi-common crate's FileSystem trait on node:fs.
+import * as fs from "node:fs";
+import { join } from "node:path";
+import type { Guard } from "./guard.ts";
+
+type Stat = { kind: string; identity: string; age: number };
+
+const { O_RDONLY, O_WRONLY, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+
+export function nodeFiles(guard: Guard): object {
+  return {
+    join,
+    uuid: (): string => crypto.randomUUID(),
+    resolve: (path: string): string => fs.realpathSync.native(path),
+    link: (from: string, to: string): void => fs.linkSync(from, to),
+    makeFolder: (path: string): unknown => fs.mkdirSync(path, { recursive: true }),
+    inspect(path: string): Stat | undefined {
+      const found = fs.lstatSync(path, { bigint: true, throwIfNoEntry: false });
+      return found && stat(found);
+    },
+    read: (path: string, offset: number, most: number): Uint8Array =>
+      opened(path, O_RDONLY, (file) => {
+        const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(most, fs.fstatSync(file).size - offset)));
+        return bytes.subarray(0, fs.readSync(file, bytes, 0, bytes.length, offset));
+      }),
+    create: (path: string): Stat =>
+      opened(path, O_WRONLY | O_CREAT | O_EXCL, (file) => {
+        guard.own(path, () => fs.unlinkSync(path));
+        // A save is synchronous, so by the next microtask the path is no longer ours.
+        queueMicrotask(() => guard.disown(path));
+        return stat(fs.fstatSync(file, { bigint: true }));
+      }),
+    write: (path: string, bytes: Uint8Array): void =>
+      opened(path, O_WRONLY, (file) => {
+        fs.writeFileSync(file, bytes);
+        fs.fsyncSync(file);
+      }),
+    rename: (from: string, to: string): void => fs.renameSync(from, to),
+    remove(path: string): void {
+      guard.disown(path);
+      fs.unlinkSync(path);
+    },
+    syncFolder(path: string): void {
+      if (process.platform !== "win32") opened(path, O_RDONLY, fs.fsyncSync);
+    },
+  };
+}
+
+function opened<T>(path: string, flags: number, use: (file: number) => T): T {
+  const file = fs.openSync(path, flags | O_NOFOLLOW | O_NONBLOCK, 0o600);
+  try {
+    return use(file);
+  } finally {
+    fs.closeSync(file);
+  }
+}
+
+function stat(found: fs.BigIntStats): Stat {
+  return {
+    kind: found.isFile() ? "file" : found.isDirectory() ? "folder" : found.isSymbolicLink() ? "symlink" : "other",
+    identity: `${found.dev}:${found.ino}`,
+    age: Math.max(0, Math.floor((Date.now() - Number(found.mtimeMs)) / 1000)),
+  };
+}

@@ -1,0 +1,153 @@
+// Connects a ferropi wasm module to Pi. The other half is the pi-bridge crate.
+import { readFileSync } from "node:fs";
+import * as ai from "@earendil-works/pi-ai";
+import * as sdk from "@earendil-works/pi-coding-agent";
+import * as tui from "@earendil-works/pi-tui";
+import { nodeFiles } from "./files.ts";
+import { Guard } from "./guard.ts";
+import { drawn, type Screen, show } from "./terminal.ts";
+
+type Context = sdk.ExtensionContext;
+type Model = ai.Model<ai.Api>;
+type Manifest = { name: string; version: string; dependencies?: Record<string, string> };
+type OnCrash = { result?: unknown; report?: [customType: string, text: string] | null };
+type Subscribe = (event: string, handler: (event: unknown, ctx: Context) => unknown) => () => void;
+type Send = (context: unknown, options: unknown) => Promise<ai.AssistantMessage>;
+type Compact = Parameters<typeof sdk.compact>;
+
+/** Starts the extension whose package holds `entryUrl`. */
+export function load(pi: sdk.ExtensionAPI, entryUrl: string): void {
+  const consumer = manifest(new URL("package.json", entryUrl));
+  const common = manifest(new URL("../package.json", import.meta.url));
+  const pinned = consumer.dependencies?.[common.name];
+  if (pinned !== common.version) {
+    throw new Error(`${consumer.name} needs ${common.name} ${pinned}, but found ${common.version}. Install it again.`);
+  }
+  const guard = new Guard(new URL("dist/", entryUrl));
+  guard.start({ ...registrations(pi, guard, consumer.name), ...services(pi, guard), files: nodeFiles(guard) });
+}
+
+function manifest(url: URL): Manifest {
+  return JSON.parse(readFileSync(url, "utf8")) as Manifest;
+}
+
+function log(line: string): void {
+  process.stderr.write(`${line}\n`);
+}
+
+/** What Pi keeps calling. None of it belongs to one instance of the module, so it outlives a trap. */
+function registrations(pi: sdk.ExtensionAPI, guard: Guard, packageName: string): object {
+  const crashed = `${packageName} hit an internal error and was restarted.`;
+  const subscriptions = new Map<string, () => void>();
+  let latest: Context | undefined;
+
+  async function handle(kind: string, name: string, input: unknown, ctx: Context, onCrash: OnCrash): Promise<unknown> {
+    latest = ctx;
+    try {
+      return await guard.handle(kind, name, { input, ctx });
+    } catch {
+      const [customType, content] = onCrash.report ?? [packageName, crashed];
+      try {
+        if (ctx.hasUI) ctx.ui.notify(content, "error");
+        else pi.sendMessage({ customType, content, display: true, details: { level: "error" } }, { triggerTurn: false });
+      } catch {
+        log(crashed);
+      }
+      return onCrash.result ?? undefined;
+    }
+  }
+
+  return {
+    subscribe(event: string, onCrash: OnCrash): void {
+      if (subscriptions.has(event)) return;
+      subscriptions.set(event, (pi.on as Subscribe)(event, (input, ctx) => handle("event", event, input, ctx, onCrash)));
+    },
+    unsubscribe(event: string): void {
+      subscriptions.get(event)?.();
+      subscriptions.delete(event);
+    },
+    registerCommand(name: string, description: string): void {
+      pi.registerCommand(name, {
+        description,
+        handler: async (input, ctx) => void (await handle("command", name, input, ctx, {})),
+        getArgumentCompletions: async (input) => {
+          try {
+            return await (guard.handle("complete", name, { input, ctx: latest }) as Promise<tui.AutocompleteItem[] | null>);
+          } catch {
+            return null;
+          }
+        },
+      });
+    },
+    registerTool(definition: sdk.ToolDefinition): void {
+      const { name } = definition;
+      pi.registerTool({
+        ...definition,
+        async execute(_id, input, signal, onUpdate, ctx) {
+          try {
+            return await (guard.handle("tool", name, { input, signal, onUpdate, ctx }) as Promise<sdk.AgentToolResult<unknown>>);
+          } catch {
+            throw new Error(crashed);
+          }
+        },
+        renderCall: (input, theme, { expanded }) => drawn(guard, "call", name, { input, theme, expanded }),
+        renderResult: (input, options, theme) => drawn(guard, "result", name, { input, theme, ...options }),
+      });
+    },
+    registerEntryView(customType: string): void {
+      pi.registerEntryRenderer(customType, (input, { expanded }, theme) =>
+        drawn(guard, "entry", customType, { input, theme, expanded }),
+      );
+    },
+  };
+}
+
+/** Pi's modules, and the calls into them and into the runtime that need a JavaScript function or class. */
+function services(pi: sdk.ExtensionAPI, guard: Guard): object {
+  const aborts = new WeakMap<AbortSignal, Promise<unknown>>();
+  let memory: unknown = null;
+  return {
+    pi,
+    sdk,
+    ai,
+    tui,
+    log,
+    argv: process.argv,
+    clock: (): number => performance.now(),
+    sleep: (milliseconds: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, milliseconds).unref()),
+    remember: (value: unknown): void => void (memory = value),
+    remembered: (): unknown => memory,
+    callback: (id: number): unknown => guard.callback(id),
+    deferred: (): unknown => guard.deferred(),
+    disown: (thing: unknown): void => guard.disown(thing),
+    watch(promise: unknown, settle: (fulfilled: boolean, value: unknown) => void): void {
+      Promise.resolve(promise).then(
+        (value) => settle(true, value),
+        (error: unknown) => settle(false, error),
+      );
+    },
+    newController(): AbortController {
+      const controller = new AbortController();
+      guard.own(controller, () => controller.abort());
+      return controller;
+    },
+    // One listener a signal, however many requests wait on it.
+    whenAborted(signal: AbortSignal): Promise<unknown> | undefined {
+      if (signal.aborted) return undefined;
+      if (!aborts.has(signal)) aborts.set(signal, new Promise((resolve) => signal.addEventListener("abort", resolve)));
+      return aborts.get(signal);
+    },
+    ownValue: (error: unknown, key: string): unknown => Object.getOwnPropertyDescriptor(error, key)?.value,
+    fuzzy: (query: string, texts: string[]): number[] => tui.fuzzyFilter([...texts.keys()], query, (i) => texts[i] ?? ""),
+    compactionSettings: (model?: Model): unknown =>
+      sdk.SettingsManager.inMemory({ compaction: pi.getSettings().compaction }).getCompactionSettings(model),
+    compact: (ctx: Context, customInstructions?: string): Promise<unknown> =>
+      new Promise((onComplete, onError) => ctx.compact({ customInstructions, onComplete, onError })),
+    summarise(preparation: Compact[0], model: Model, focus: Compact[4], signal: AbortSignal, level: Compact[6], send: Send): unknown {
+      // compact() reads nothing of a stream but its result.
+      const stream = (_model: Model, context: unknown, options: unknown): unknown => ({ result: () => send(context, options) });
+      return sdk.compact(preparation, model, undefined, undefined, focus, signal, level, stream as Compact[7]);
+    },
+    show: (ctx: Context, ...screen: Screen): unknown => show(guard, ctx, screen),
+  };
+}

@@ -1,0 +1,58 @@
+// Pi's TUI components around views that Rust draws.
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type Component, Input } from "@earendil-works/pi-tui";
+import type { Call, Guard } from "./guard.ts";
+
+/** The Rust side of a screen. Both give `undefined` after a trap. */
+export type Screen = [render: (frame: object) => string[] | undefined, staysOpen: (key: unknown) => boolean | undefined];
+
+const KEYS = [
+  ["up", "tui.select.up"],
+  ["down", "tui.select.down"],
+  ["pageUp", "tui.select.pageUp"],
+  ["pageDown", "tui.select.pageDown"],
+  ["confirm", "tui.select.confirm"],
+  ["cancel", "tui.select.cancel"],
+  ["tab", "tui.input.tab"],
+] as const;
+
+/** A part of the transcript. Pi renders every part on every frame, so the lines are kept. */
+export function drawn(guard: Guard, part: string, name: string, call: Call): Component {
+  let kept: { width: number; lines: string[] } | undefined;
+  return {
+    invalidate: (): void => void (kept = undefined),
+    render(width: number): string[] {
+      try {
+        if (kept?.width !== width) kept = { width, lines: guard.handle(part, name, { ...call, width }) as string[] };
+      } catch {
+        kept = { width, lines: [] };
+      }
+      return kept.lines;
+    },
+  };
+}
+
+/** Gives a screen the keyboard until it closes. */
+export function show(guard: Guard, ctx: ExtensionContext, [render, staysOpen]: Screen): Promise<void> {
+  return ctx.ui.custom<void>((tui, theme, keybindings, done) => {
+    const input = new Input();
+    guard.own(input, done);
+    return {
+      get focused(): boolean {
+        return input.focused;
+      },
+      set focused(focused: boolean) {
+        input.focused = focused;
+      },
+      render: (width: number): string[] => render({ width, height: tui.terminal.rows, theme, input }) ?? [],
+      invalidate: (): void => input.invalidate(),
+      dispose: (): void => guard.disown(input),
+      handleInput(data: string): void {
+        const key = KEYS.find(([, binding]) => keybindings.matches(data, binding))?.[0];
+        if (!key) input.handleInput(data);
+        if (staysOpen(key ?? { typed: input.getValue() })) tui.requestRender();
+        else done();
+      },
+    };
+  });
+}
