@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::rc::Rc;
 
-use js_sys::{Array, JSON, Object, Reflect};
+use js_sys::{Array, Function, JSON, Object, Reflect};
 use pi_common::host::{Data, Foreign, Signal, Task, Thrown};
 use pi_session::Entry;
 use serde::Serialize;
@@ -53,7 +53,9 @@ impl Js {
     }
 
     pub fn apply(&self, this: &Js, arguments: &[Js]) -> Result<Js, Js> {
-        Reflect::apply(self.0.unchecked_ref(), &this.0, Js::list(arguments).0.unchecked_ref()).map(Js).map_err(Js)
+        Reflect::apply(self.0.unchecked_ref::<Function>(), &this.0, Js::list(arguments).0.unchecked_ref())
+            .map(Js)
+            .map_err(Js)
     }
 
     pub fn is_absent(&self) -> bool {
