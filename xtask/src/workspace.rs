@@ -1,0 +1,109 @@
+//! What Cargo's metadata says of the packages that we ship.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::Value;
+use xshell::{Shell, cmd};
+
+use crate::toolchain;
+
+/// A checkout, and a shell in it that has a recent Node on its PATH.
+pub struct Workspace {
+    pub sh: Shell,
+    pub root: PathBuf,
+    pub target: PathBuf,
+    pub version: String,
+    pub license: String,
+    pub repository: Option<String>,
+    pub common: Package,
+    /// The extensions: every crate that depends on pi-bridge.
+    pub consumers: Vec<Package>,
+}
+
+/// A crate and the npm package that carries it.
+pub struct Package {
+    pub crate_name: String,
+    pub description: String,
+    pub npm_name: String,
+    pub folder: PathBuf,
+}
+
+impl Workspace {
+    /// The checkout that this xtask was run from.
+    pub fn open() -> Result<Self> {
+        let xtask = std::env::var_os("CARGO_MANIFEST_DIR").context("run this as `cargo xtask`")?;
+        Self::at(Path::new(&xtask).parent().context("xtask is not inside a workspace")?)
+    }
+
+    pub fn at(root: &Path) -> Result<Self> {
+        let sh = Shell::new()?;
+        sh.change_dir(root);
+        toolchain::use_node(&sh)?;
+        let metadata: Metadata =
+            serde_json::from_str(&cmd!(sh, "cargo metadata --no-deps --format-version 1").read()?)?;
+        let scope = metadata.metadata["npm"]["scope"].as_str().context("Cargo.toml names no npm scope")?;
+        let package = |krate: &Crate| {
+            let folder = format!("pi-{}", krate.name.trim_start_matches("pi-"));
+            Package {
+                crate_name: krate.name.clone(),
+                description: krate.description.clone().unwrap_or_default(),
+                npm_name: format!("{scope}/{folder}"),
+                folder: root.join("packages").join(folder),
+            }
+        };
+        let common = metadata.packages.iter().find(|krate| krate.name == "pi-common").context("no pi-common crate")?;
+        let is_consumer = |krate: &&Crate| krate.dependencies.iter().any(|dependency| dependency.name == "pi-bridge");
+        Ok(Self {
+            root: root.to_owned(),
+            target: metadata.target_directory.clone(),
+            version: common.version.clone(),
+            license: common.license.clone().unwrap_or_default(),
+            repository: metadata.metadata["npm"]["repository"].as_str().map(str::to_owned),
+            common: package(common),
+            consumers: metadata.packages.iter().filter(is_consumer).map(package).collect(),
+            sh,
+        })
+    }
+
+    /// The consumers with these names, or all of them if no name is given.
+    pub fn select(&self, names: &[String]) -> Result<Vec<&Package>> {
+        if names.is_empty() {
+            return Ok(self.consumers.iter().collect());
+        }
+        let find = |name: &String| {
+            self.consumers.iter().find(|it| it.crate_name == name.trim_start_matches("pi-")).with_context(|| {
+                let known: Vec<_> = self.consumers.iter().map(|it| it.crate_name.as_str()).collect();
+                format!("there is no extension named {name:?}; choose from {}", known.join(", "))
+            })
+        };
+        names.iter().map(find).collect()
+    }
+
+    /// Every package, in the order of publication.
+    pub fn packages(&self) -> impl Iterator<Item = &Package> {
+        std::iter::once(&self.common).chain(&self.consumers)
+    }
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    packages: Vec<Crate>,
+    target_directory: PathBuf,
+    metadata: Value,
+}
+
+#[derive(Deserialize)]
+struct Crate {
+    name: String,
+    version: String,
+    description: Option<String>,
+    license: Option<String>,
+    dependencies: Vec<Dependency>,
+}
+
+#[derive(Deserialize)]
+struct Dependency {
+    name: String,
+}
