@@ -1,0 +1,189 @@
+//! What a scripted model answers.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+
+use super::{Request, count_tokens};
+
+/// What [`Reply::usual`] gives a summariser.
+pub const SUMMARY: &str = "## Goal\nA scripted summary of the work so far.\n\n## Next Steps\n1. Carry on.";
+
+/// A model's answer. Start with a constructor, and chain the rest.
+#[derive(Clone, Debug, Default)]
+pub struct Reply {
+    deltas: Vec<Value>,
+    calls: usize,
+    finish: Option<String>,
+    usage: Option<(usize, usize)>,
+    answers: Option<Value>,
+    pub(super) error: Option<(u16, String)>,
+    pub(super) delay: Duration,
+    pub(super) pace: Duration,
+    pub(super) gate: Option<Gate>,
+    pub(super) stalls: bool,
+    pub(super) breaks_off: bool,
+}
+
+/// Holds replies back until the test opens it. Clones are the same gate.
+#[derive(Clone, Debug, Default)]
+pub struct Gate(Arc<AtomicBool>);
+
+impl Gate {
+    /// A closed gate.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lets the held replies through, and all later ones.
+    pub fn open(&self) {
+        self.0.store(true, Ordering::SeqCst);
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.0.load(Ordering::SeqCst)
+    }
+}
+
+impl Reply {
+    /// The default script: [`SUMMARY`] for a summariser, else `Done.`
+    pub fn usual(request: &Request) -> Self {
+        Self::text(if request.is_summary() { SUMMARY } else { "Done." })
+    }
+
+    /// Text, which may be empty.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::default().and_text(text)
+    }
+
+    /// Thinking.
+    pub fn thinking(text: &str) -> Self {
+        Self { deltas: vec![json!({"reasoning_content": text})], ..Self::default() }
+    }
+
+    /// A tool call.
+    pub fn tool(name: &str, arguments: Value) -> Self {
+        Self::default().and_tool(name, arguments)
+    }
+
+    /// `step(0)` to `step(count - 1)` after each user message, then [`usual`](Self::usual); see [`Request::step`].
+    pub fn steps(request: &Request, count: usize, step: impl FnOnce(usize) -> Self) -> Self {
+        if request.is_summary() || request.step() >= count { Self::usual(request) } else { step(request.step()) }
+    }
+
+    /// An HTTP error.
+    pub fn error(status: u16, message: &str) -> Self {
+        Self { error: Some((status, message.to_owned())), ..Self::default() }
+    }
+
+    /// The error for a request that exceeds the window, which Pi recognises.
+    pub fn overflow() -> Self {
+        Self::error(400, "Your input exceeds the context window of this model.")
+    }
+
+    /// No answer, until Pi hangs up.
+    pub fn hang() -> Self {
+        Self::default().held(&Gate::new())
+    }
+
+    /// A classifier's answers. `answer` gets each question's id and definition, and gives the name of a choice, the
+    /// probability of yes, a score, or else the whole answer as an object.
+    pub fn classify(request: &Request, mut answer: impl FnMut(&str, &Value) -> Value) -> Self {
+        let questions = request.json["questions"].as_object().expect("a request to a classifier");
+        let answers = questions.iter().map(|(id, question)| {
+            let wire = match answer(id, question) {
+                Value::String(it) => {
+                    json!({"type": "choice", "probabilities": {&it: 1}, "choice": it, "confidence": 1})
+                }
+                Value::Number(it) if question["type"] == "score" => {
+                    json!({"type": "score", "score": it, "confidence": 1})
+                }
+                Value::Number(it) => json!({"type": "noul", "noul": it}),
+                whole => whole,
+            };
+            (id.clone(), wire)
+        });
+        Self { answers: Some(answers.collect::<Map<_, _>>().into()), ..Self::default() }
+    }
+
+    /// More text, streamed as a chunk of its own.
+    pub fn and_text(mut self, text: impl Into<String>) -> Self {
+        self.deltas.push(json!({"content": text.into()}));
+        self
+    }
+
+    /// One more tool call.
+    pub fn and_tool(mut self, name: &str, arguments: Value) -> Self {
+        let function = json!({"name": name, "arguments": arguments.to_string()});
+        self.deltas.push(json!({"tool_calls": [{"index": self.calls, "type": "function", "function": function}]}));
+        self.calls += 1;
+        self
+    }
+
+    /// Any finish reason, such as `length` or `content_filter`.
+    pub fn finish(self, reason: &str) -> Self {
+        Self { finish: Some(reason.to_owned()), ..self }
+    }
+
+    /// Reports this usage in place of the real sizes.
+    pub fn usage(self, input: usize, output: usize) -> Self {
+        Self { usage: Some((input, output)), ..self }
+    }
+
+    /// Waits before it answers.
+    pub fn after(self, delay: Duration) -> Self {
+        Self { delay, ..self }
+    }
+
+    /// Waits after each chunk.
+    pub fn paced(self, pace: Duration) -> Self {
+        Self { pace, ..self }
+    }
+
+    /// Answers once the gate is open.
+    pub fn held(self, gate: &Gate) -> Self {
+        Self { gate: Some(gate.clone()), ..self }
+    }
+
+    /// Sends its chunks and then nothing, until Pi hangs up.
+    pub fn then_hang(self) -> Self {
+        Self { stalls: true, ..self }
+    }
+
+    /// Sends its chunks and closes the connection, with no finish reason.
+    pub fn then_disconnect(self) -> Self {
+        Self { breaks_off: true, ..self }
+    }
+
+    /// The chunks of a chat stream, without the last.
+    pub(super) fn chunks(&self) -> impl Iterator<Item = Value> {
+        static CALLS: AtomicUsize = AtomicUsize::new(0);
+        self.deltas.iter().cloned().map(|mut delta| {
+            if let Some(calls) = delta.get_mut("tool_calls") {
+                calls[0]["id"] = format!("live_{}", CALLS.fetch_add(1, Ordering::Relaxed)).into();
+            }
+            json!({"choices": [{"index": 0, "delta": delta}]})
+        })
+    }
+
+    pub(super) fn last_chunk(&self, request: &Request) -> Value {
+        let reason = self.finish.as_deref().unwrap_or(if self.calls > 0 { "tool_calls" } else { "stop" });
+        let (input, output) = self.reported_usage(request);
+        json!({
+            "choices": [{"index": 0, "delta": {}, "finish_reason": reason}],
+            "usage": {"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output},
+        })
+    }
+
+    pub(super) fn classification(&self, request: &Request) -> Value {
+        let (input, output) = self.reported_usage(request);
+        json!({"answers": self.answers, "usage": {"input_tokens": input, "output_tokens": output}})
+    }
+
+    fn reported_usage(&self, request: &Request) -> (usize, usize) {
+        let output = self.deltas.iter().map(|delta| count_tokens(&delta.to_string())).sum();
+        self.usage.unwrap_or((request.tokens, output))
+    }
+}
