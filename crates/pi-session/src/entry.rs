@@ -220,8 +220,12 @@ impl Message {
         if self.excluded {
             return 0;
         }
-        let content: usize = self.content.iter().map(Block::tokens).sum();
-        content + tokens::estimate(&self.command) + self.declared_tokens + FRAME_TOKENS
+        self.content.iter().map(Block::tokens).sum::<usize>() + self.frame_tokens()
+    }
+
+    /// What the message costs apart from its content.
+    pub fn frame_tokens(&self) -> usize {
+        tokens::estimate(&self.command) + self.declared_tokens + FRAME_TOKENS
     }
 }
 
