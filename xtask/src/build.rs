@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use wasm_bindgen_cli_support::Bindgen;
 use xshell::cmd;
 
-use crate::generate;
 use crate::toolchain::{self, WASM};
 use crate::workspace::{Package, Workspace};
 
@@ -17,7 +16,6 @@ pub enum Profile {
 }
 
 pub fn build(ws: &Workspace, consumers: &[&Package], profile: Profile) -> Result<()> {
-    generate::write(ws)?;
     let rustc = toolchain::wasm_rustc(&ws.sh)?;
     let flags = rustflags(ws, &rustc)?;
     // Apart from the native builds, which may come from another compiler.

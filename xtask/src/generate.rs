@@ -6,44 +6,38 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use crate::toolchain::npm;
-use crate::workspace::{Package, Workspace};
+use crate::workspace::{Package, Workspace, pretty};
 
 /// Pi supplies these to an extension, so they are never installed with it.
 pub const PEERS: [&str; 3] = ["@earendil-works/pi-ai", "@earendil-works/pi-coding-agent", "@earendil-works/pi-tui"];
 pub const PEER_RANGE: &str = "^1.1.0";
 
-/// Brings the generated files, the npm lock file and node_modules up to date.
+/// Brings the generated files and the npm lock file up to date.
 pub fn write(ws: &Workspace) -> Result<()> {
-    let outdated = outdated(ws);
-    for (path, text) in &outdated {
+    for (path, text) in outdated(ws) {
         ws.sh.write_file(path, text)?;
     }
-    let installed = ws.root.join("node_modules/.installed-from.json");
-    let lock = || ws.sh.read_file("package-lock.json").unwrap_or_default();
-    if !outdated.is_empty() || ws.sh.read_file(&installed).ok() != Some(lock()) {
-        eprintln!("Installing Pi and the JavaScript tools");
-        npm(&ws.sh).args(["install", "--ignore-scripts"]).quiet().ignore_stdout().run()?;
-        ws.sh.write_file(installed, lock())?;
+    if !is_locked(ws)? {
+        npm(&ws.sh).args(["install", "--package-lock-only", "--ignore-scripts"]).ignore_stdout().run()?;
     }
     Ok(())
 }
 
 pub fn check(ws: &Workspace) -> Result<()> {
     let mut stale: Vec<_> = outdated(ws).into_iter().map(|(path, _)| path.display().to_string()).collect();
-    let lock: Value = serde_json::from_str(&ws.sh.read_file("package-lock.json")?)?;
-    let is_locked = |package: &Package| {
-        let link = &lock["packages"][format!("node_modules/{}", package.npm_name)];
-        link["resolved"].as_str().is_some_and(|folder| lock["packages"][folder]["version"] == *ws.version)
-    };
-    if !ws.packages().all(is_locked) {
+    if !is_locked(ws)? {
         stale.push("package-lock.json".into());
     }
     ensure!(stale.is_empty(), "out of date: {}. Run `cargo xtask generate`", stale.join(", "));
     Ok(())
 }
 
-pub fn pretty(value: &Value) -> String {
-    format!("{value:#}\n")
+fn is_locked(ws: &Workspace) -> Result<bool> {
+    let locked = &ws.read_json("package-lock.json")?["packages"];
+    Ok(ws.packages().all(|package| {
+        let link = &locked[format!("node_modules/{}", package.npm_name)];
+        link["resolved"].as_str().is_some_and(|folder| locked[folder]["version"] == *ws.version)
+    }))
 }
 
 fn outdated(ws: &Workspace) -> Vec<(PathBuf, String)> {
@@ -76,21 +70,18 @@ fn consumer_manifest(ws: &Workspace, consumer: &Package) -> Value {
 }
 
 fn base_manifest(ws: &Workspace, package: &Package) -> Value {
-    let mut manifest = json!({
+    json!({
         "name": package.npm_name,
         "version": ws.version,
         "description": package.description,
-        "license": ws.license,
+        "license": env!("CARGO_PKG_LICENSE"),
+        "repository": {"type": "git", "url": concat!("git+", env!("CARGO_PKG_REPOSITORY"), ".git")},
         "type": "module",
         "engines": {"node": ">=22.19.0"},
         "publishConfig": {"access": "public"},
         "scripts": {"verify": "cargo xtask verify", "prepublishOnly": "npm run verify"},
         "peerDependencies": PEERS.into_iter().map(|peer| (peer, PEER_RANGE)).collect::<Value>(),
-    });
-    if let Some(repository) = &ws.repository {
-        manifest["repository"] = json!({"type": "git", "url": format!("git+{repository}.git")});
-    }
-    manifest
+    })
 }
 
 fn entry_point(ws: &Workspace) -> String {

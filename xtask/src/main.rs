@@ -1,31 +1,60 @@
 //! `cargo xtask`: builds, tests and releases ferropi, and fetches the tools for that by itself.
 
 mod build;
+mod check;
 mod generate;
+mod install;
 mod pack;
+mod release;
 mod toolchain;
+mod version;
 mod workspace;
 
-use anyhow::Result;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Result, ensure};
 use clap::{Args, Parser};
 
 use crate::build::Profile;
-use crate::workspace::Workspace;
+use crate::workspace::{Package, Workspace};
 
 /// Builds, tests and releases ferropi.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Compact a session in the real Pi, with no model and no key, and show the result
+    Demo {
+        /// A Pi session file, which is copied [default: a generated session]
+        session: Option<PathBuf>,
+    },
+    /// Install extensions into your Pi; they keep working without this checkout
+    Install(Selection),
+    /// Run everything: formatting, lints, types, native tests and tests through the real Pi
+    Test,
+    /// Check formatting, lints and types
+    Lint,
+    /// Measure the extensions beside stock Pi; `bench --help` says more
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
     /// Build the wasm modules, so that `pi -e packages/pi-<name>` works
     Build(Selection),
     /// Write the npm tarballs to target/packages, and install them for the tests
     Pack(Selection),
     /// Write the npm manifests and entry points from the Cargo metadata
-    Generate {
-        /// Change nothing, and fail if a file is out of date
-        #[arg(long)]
-        check: bool,
-    },
+    Generate,
+    /// Check the manifests and built files, installing nothing; npm runs this before it publishes a folder
+    Verify,
+    /// Give every crate, package and pin a new version
+    Version { version: semver::Version },
+    /// Build a release from a clean tree, and prove it against a registry on loopback
+    Release(release::Options),
+    /// Compare what a registry serves with a release manifest
+    VerifyPublished(release::Published),
 }
 
 #[derive(Args)]
@@ -38,18 +67,12 @@ struct Selection {
     names: Vec<String>,
 }
 
-impl Selection {
-    fn profile(&self) -> Profile {
-        if self.dev { Profile::Dev } else { Profile::Release }
-    }
-}
-
-fn main() -> std::process::ExitCode {
+fn main() -> ExitCode {
     match run(Task::parse()) {
-        Ok(()) => std::process::ExitCode::SUCCESS,
+        Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
-            std::process::ExitCode::FAILURE
+            ExitCode::FAILURE
         }
     }
 }
@@ -57,9 +80,78 @@ fn main() -> std::process::ExitCode {
 fn run(task: Task) -> Result<()> {
     let ws = &Workspace::open()?;
     match task {
-        Task::Build(chosen) => build::build(ws, &ws.select(&chosen.names)?, chosen.profile()),
-        Task::Pack(chosen) => pack::pack(ws, &ws.select(&chosen.names)?, chosen.profile()),
-        Task::Generate { check: true } => generate::check(ws),
-        Task::Generate { check: false } => generate::write(ws),
+        Task::Demo { session } => {
+            ensure!(
+                session.iter().all(|it| it.is_file()),
+                "there is no file {}",
+                session.unwrap_or_default().display()
+            );
+            Selection::of(&["compaction-model"]).stage(ws)?;
+            cargo_run(ws, &["-p", "testkit", "--example", "demo"], session)
+        }
+        Task::Install(chosen) => {
+            let consumers = chosen.prepare(ws)?;
+            pack::pack(ws, &consumers, chosen.profile())?;
+            install::install(ws, &consumers)
+        }
+        Task::Test => {
+            lint(ws)?;
+            Selection::of(&[]).stage(ws)?;
+            check::test(ws)
+        }
+        Task::Lint => lint(ws),
+        Task::Bench { args } => {
+            if !args.iter().any(|arg| arg == "--help" || arg == "-h") {
+                Selection::of(&[]).stage(ws)?;
+            }
+            cargo_run(ws, &["-p", "bench", "--profile", "measure"], args)
+        }
+        Task::Build(chosen) => build::build(ws, &chosen.prepare(ws)?, chosen.profile()),
+        Task::Pack(chosen) => chosen.stage(ws),
+        Task::Generate => generate::write(ws),
+        Task::Verify => release::verify(ws),
+        Task::Version { version } => version::set(ws, &version).map(drop),
+        Task::Release(options) => release::release(ws, &options),
+        Task::VerifyPublished(published) => published.verify(ws),
+    }
+}
+
+fn lint(ws: &Workspace) -> Result<()> {
+    generate::check(ws)?;
+    toolchain::use_node_modules(&ws.sh)?;
+    check::lint(ws)
+}
+
+/// In the user's folder, which their paths are relative to, and with their terminal.
+fn cargo_run(
+    ws: &Workspace,
+    program: &[&str],
+    args: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>,
+) -> Result<()> {
+    let mut command = Command::from(ws.sh.cmd("cargo").args(["run", "--quiet"]).args(program).arg("--").args(args));
+    let status = command.current_dir(std::env::current_dir()?).status()?;
+    // It has said what went wrong.
+    if status.success() { Ok(()) } else { std::process::exit(status.code().unwrap_or(1)) }
+}
+
+impl Selection {
+    fn of(names: &[&str]) -> Self {
+        Self { dev: false, names: names.iter().map(|&name| name.to_owned()).collect() }
+    }
+
+    fn profile(&self) -> Profile {
+        if self.dev { Profile::Dev } else { Profile::Release }
+    }
+
+    fn prepare<'a>(&self, ws: &'a Workspace) -> Result<Vec<&'a Package>> {
+        let consumers = ws.select(&self.names)?;
+        generate::write(ws)?;
+        toolchain::use_node_modules(&ws.sh)?;
+        Ok(consumers)
+    }
+
+    fn stage(&self, ws: &Workspace) -> Result<()> {
+        pack::pack(ws, &self.prepare(ws)?, self.profile())?;
+        pack::stage(ws)
     }
 }

@@ -4,24 +4,24 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::json;
-use xshell::cmd;
+use serde_json::{Value, json};
 
 use crate::build::{Profile, build};
-use crate::generate::pretty;
 use crate::toolchain::{self, npm};
-use crate::workspace::{Package, Workspace};
+use crate::workspace::{Package, Workspace, files_under};
 
+/// Builds these consumers, and packs them and the common package.
 pub fn pack(ws: &Workspace, consumers: &[&Package], profile: Profile) -> Result<()> {
     build(ws, consumers, profile)?;
+    let scratch = tempfile::tempdir()?;
     let out = ws.sh.create_dir(ws.target.join("packages"))?;
     let mut command = npm(&ws.sh).args(["pack", "--ignore-scripts", "--pack-destination"]).arg(&out);
     for package in std::iter::once(&ws.common).chain(consumers.iter().copied()) {
-        ws.sh.copy_file("LICENSE", &package.folder)?;
-        command = command.args(["--workspace", &package.npm_name]);
+        let folder = scratch.path().join(&package.crate_name);
+        assemble(ws, package, &folder)?;
+        command = command.arg(folder);
     }
-    command.quiet().ignore_stdout().run()?;
-    stage(ws)?;
+    command.ignore_stdout().run()?;
     eprintln!("Packed into {}", out.display());
     Ok(())
 }
@@ -32,33 +32,40 @@ pub fn tarball(ws: &Workspace, package: &Package) -> PathBuf {
     ws.target.join("packages").join(format!("{name}-{}.tgz", ws.version))
 }
 
-/// Installs every packed tarball under `folder`, so that nothing there needs the checkout or a registry.
+/// Installs packed packages under `folder`, so that nothing there needs the checkout or a registry.
 pub fn unpack(ws: &Workspace, packages: &[&Package], folder: &Path) -> Result<()> {
     let tarballs = packages.iter().map(|package| tarball(ws, package));
-    ws.sh.write_file(folder.join("package.json"), pretty(&json!({"private": true})))?;
+    ws.write_json(folder.join("package.json"), &json!({"private": true}))?;
     let flags = ["--offline", "--no-save", "--legacy-peer-deps", "--ignore-scripts", "--no-audit", "--no-fund"];
-    npm(&ws.sh).arg("install").args(flags).arg("--prefix").arg(folder).args(tarballs).quiet().ignore_stdout().run()?;
-    Ok(())
+    Ok(npm(&ws.sh).arg("install").args(flags).arg("--prefix").arg(folder).args(tarballs).ignore_stdout().run()?)
 }
 
-/// The command that starts the Pi which is installed under `folder`.
-pub fn pi_command(ws: &Workspace, folder: &Path) -> Result<[PathBuf; 2]> {
-    let node = cmd!(ws.sh, "node --print process.execPath").read()?;
-    let pi = folder.join("node_modules/@earendil-works/pi-coding-agent");
-    let manifest: serde_json::Value = serde_json::from_str(&ws.sh.read_file(pi.join("package.json"))?)?;
-    Ok([node.into(), pi.join(manifest["bin"]["pi"].as_str().unwrap_or_default())])
-}
-
-/// Outside the checkout, where a package cannot find a file that its tarball lacks. testkit reads `rig.json`.
-fn stage(ws: &Workspace) -> Result<()> {
+/// Installs all that is packed outside the checkout, where a package cannot find a file that its tarball lacks,
+/// and tells the testkit where.
+pub fn stage(ws: &Workspace) -> Result<()> {
     let checkout = BuildHasherDefault::<DefaultHasher>::default().hash_one(&ws.root);
     let folder = toolchain::cache()?.join(format!("staged/{checkout:016x}"));
     ws.sh.remove_path(&folder)?;
     let packed: Vec<_> = ws.packages().filter(|package| tarball(ws, package).exists()).collect();
     unpack(ws, &packed, &folder)?;
-    let installed =
-        |package: &&Package| (package.crate_name.clone(), json!(folder.join("node_modules").join(&package.npm_name)));
-    let packages: serde_json::Value = packed[1..].iter().map(installed).collect();
-    let rig = json!({"pi": pi_command(ws, &ws.root)?, "packages": packages});
-    Ok(ws.sh.write_file(ws.target.join("packages/rig.json"), pretty(&rig))?)
+    let modules = folder.join("node_modules");
+    let packages: Value = packed.iter().map(|it| (&it.crate_name, json!(modules.join(&it.npm_name)))).collect();
+    let pi = toolchain::pi_command(&ws.sh, &ws.root.join("node_modules"))?;
+    ws.write_json(ws.target.join("packages/rig.json"), &json!({"pi": pi, "packages": packages}))
+}
+
+/// The package's own files, the shared ones that it lacks, and the commit that it comes from.
+fn assemble(ws: &Workspace, package: &Package, folder: &Path) -> Result<()> {
+    let shared = ["LICENSE", "CHANGELOG.md"].map(PathBuf::from).into_iter().filter(|file| ws.sh.path_exists(file));
+    let shared = shared.map(|file| (ws.root.join(&file), file));
+    let own = files_under(&package.folder)?.into_iter().map(|file| (package.folder.join(&file), file));
+    for (from, to) in shared.chain(own) {
+        // Written anew, so that the checkout's file modes stay out of the tarball.
+        ws.sh.write_file(folder.join(to), ws.sh.read_binary_file(from)?)?;
+    }
+    let mut manifest = ws.read_json(folder.join("package.json"))?;
+    if let Some(commit) = ws.commit() {
+        manifest["gitHead"] = commit.into();
+    }
+    ws.write_json(folder.join("package.json"), &manifest)
 }

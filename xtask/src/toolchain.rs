@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use xshell::{Cmd, Shell, cmd};
 
+pub const PI: &str = "@earendil-works/pi-coding-agent";
 pub const WASM: &str = "wasm32-unknown-unknown";
 
 const OLDEST_NODE: [u32; 2] = [22, 19];
@@ -42,7 +43,44 @@ pub fn wasm_rustc(sh: &Shell) -> Result<PathBuf> {
 }
 
 pub fn npm(sh: &Shell) -> Cmd<'_> {
-    sh.cmd(if cfg!(windows) { "npm.cmd" } else { "npm" }).args(["--loglevel=error", "--no-update-notifier"])
+    sh.cmd(if cfg!(windows) { "npm.cmd" } else { "npm" }).args(["--loglevel=error", "--no-update-notifier"]).quiet()
+}
+
+/// Installs Pi and the linters into the checkout, unless they came from this very lock file.
+pub fn use_node_modules(sh: &Shell) -> Result<()> {
+    let (lock, installed) = (sh.read_file("package-lock.json")?, "node_modules/.installed-from.json");
+    if sh.read_file(installed).ok().as_ref() != Some(&lock) {
+        eprintln!("Installing Pi and the JavaScript tools");
+        npm(sh).args(["install", "--no-save", "--ignore-scripts"]).ignore_stdout().run()?;
+        sh.write_file(installed, lock)?;
+    }
+    Ok(())
+}
+
+/// Puts `program` on the shell's PATH, from the conda-forge package of that name if it is not there.
+pub fn use_program(sh: &Shell, program: &str, version_flag: &str) -> Result<()> {
+    if cmd!(sh, "{program} {version_flag}").output().is_ok() {
+        return Ok(());
+    }
+    let bin = conda(sh, program, &[program])?;
+    prepend_path(sh, &bin.with_context(|| format!("install {program}, or micromamba, which xtask gets it from"))?)
+}
+
+/// The `node_modules` of a cached install of an npm package at an exact version.
+pub fn npm_package(sh: &Shell, name: &str, version: &str) -> Result<PathBuf> {
+    let folder = cached(sh, &format!("{}-{version}", name.rsplit('/').next().unwrap_or(name)), |folder| {
+        sh.write_file(folder.join("package.json"), "{}")?;
+        let install = npm(sh).args(["install", "--no-audit", "--no-fund", "--prefix"]).arg(folder);
+        Ok(install.arg(format!("{name}@{version}")).ignore_stdout().run()?)
+    })?;
+    Ok(folder.join("node_modules"))
+}
+
+/// The command that starts the Pi in this `node_modules`.
+pub fn pi_command(sh: &Shell, modules: &Path) -> Result<Vec<PathBuf>> {
+    let node = cmd!(sh, "node --print process.execPath").read()?;
+    let manifest: serde_json::Value = serde_json::from_str(&sh.read_file(modules.join(PI).join("package.json"))?)?;
+    Ok(vec![node.into(), modules.join(PI).join(manifest["bin"]["pi"].as_str().context("Pi has no `pi` program")?)])
 }
 
 pub fn prepend_path(sh: &Shell, folder: &Path) -> Result<()> {
@@ -74,7 +112,7 @@ pub fn cached(sh: &Shell, name: &str, fill: impl FnOnce(&Path) -> Result<()>) ->
 }
 
 /// The folder that holds the programs of these conda-forge packages, or `None` without micromamba.
-pub fn conda(sh: &Shell, name: &str, packages: &[&str]) -> Result<Option<PathBuf>> {
+fn conda(sh: &Shell, name: &str, packages: &[&str]) -> Result<Option<PathBuf>> {
     if !has(sh, "micromamba") {
         return Ok(None);
     }

@@ -15,8 +15,7 @@ pub struct Workspace {
     pub root: PathBuf,
     pub target: PathBuf,
     pub version: String,
-    pub license: String,
-    pub repository: Option<String>,
+    pub scope: String,
     pub common: Package,
     /// The extensions: every crate that depends on pi-bridge.
     pub consumers: Vec<Package>,
@@ -59,8 +58,7 @@ impl Workspace {
             root: root.to_owned(),
             target: metadata.target_directory.clone(),
             version: common.version.clone(),
-            license: common.license.clone().unwrap_or_default(),
-            repository: metadata.metadata["npm"]["repository"].as_str().map(str::to_owned),
+            scope: scope.to_owned(),
             common: package(common),
             consumers: metadata.packages.iter().filter(is_consumer).map(package).collect(),
             sh,
@@ -81,10 +79,43 @@ impl Workspace {
         names.iter().map(find).collect()
     }
 
+    /// The commit that is checked out, if this is a git checkout.
+    pub fn commit(&self) -> Option<String> {
+        cmd!(self.sh, "git rev-parse HEAD").ignore_stderr().read().ok()
+    }
+
+    pub fn read_json(&self, path: impl AsRef<Path>) -> Result<Value> {
+        let path = path.as_ref();
+        serde_json::from_str(&self.sh.read_file(path)?).with_context(|| format!("reading {}", path.display()))
+    }
+
+    pub fn write_json(&self, path: impl AsRef<Path>, value: &Value) -> Result<()> {
+        Ok(self.sh.write_file(path, pretty(value))?)
+    }
+
     /// Every package, in the order of publication.
     pub fn packages(&self) -> impl Iterator<Item = &Package> {
         std::iter::once(&self.common).chain(&self.consumers)
     }
+}
+
+/// JSON as npm formats it.
+pub fn pretty(value: &Value) -> String {
+    format!("{value:#}\n")
+}
+
+/// Every file under `folder`, relative to it.
+pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for child in std::fs::read_dir(folder)? {
+        let name = PathBuf::from(child?.file_name());
+        if folder.join(&name).is_dir() {
+            files.extend(files_under(&folder.join(&name))?.into_iter().map(|file| name.join(file)));
+        } else {
+            files.push(name);
+        }
+    }
+    Ok(files)
 }
 
 #[derive(Deserialize)]
@@ -99,7 +130,6 @@ struct Crate {
     name: String,
     version: String,
     description: Option<String>,
-    license: Option<String>,
     dependencies: Vec<Dependency>,
 }
 
