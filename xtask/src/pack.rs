@@ -49,7 +49,7 @@ pub fn stage(ws: &Workspace) -> Result<()> {
     let packed: Vec<_> = ws.packages().filter(|package| tarball(ws, package).exists()).collect();
     unpack(ws, &packed, &folder)?;
     let modules = folder.join("node_modules");
-    let packages: Value = packed.iter().map(|it| (&it.crate_name, json!(modules.join(&it.npm_name)))).collect();
+    let packages: Value = packed.iter().skip(1).map(|it| (&it.crate_name, json!(modules.join(&it.npm_name)))).collect();
     let pi = toolchain::pi_command(&ws.sh, &ws.root.join("node_modules"))?;
     ws.write_json(ws.target.join("packages/rig.json"), &json!({"pi": pi, "packages": packages}))
 }

@@ -25,6 +25,7 @@ pub fn text_of(content: &Value) -> String {
     }
 }
 
+/// The items of an array, and none of anything else.
 pub fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }

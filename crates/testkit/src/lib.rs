@@ -59,6 +59,7 @@ use std::time::Duration;
 
 pub use events::{Event, Events, Notice};
 pub use home::Home;
+pub use json_text::{list, text_of};
 pub use model::Model;
 pub use pi_session::draft::Draft;
 pub use provider::{Gate, Message, Provider, Reply, Request, SUMMARY, count_tokens};
@@ -69,6 +70,11 @@ pub use terminal::Terminal;
 
 /// How long any wait may take. Only a failing test waits this long, so it allows for a very busy machine.
 pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// The names of all the extensions that are packed, for [`Pi::with`].
+pub fn packed() -> Vec<&'static str> {
+    rig::RIG.packages.keys().map(String::as_str).collect()
+}
 
 /// The `.jsonl` files in the folder that `FERROPI_SESSIONS` names, in order. None if it is not set.
 pub fn real_sessions() -> Vec<PathBuf> {

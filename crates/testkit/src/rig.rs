@@ -11,7 +11,7 @@ pub struct Rig {
     /// The runtime and Pi's entry point.
     pub pi: Vec<PathBuf>,
     #[serde(default)]
-    packages: BTreeMap<String, PathBuf>,
+    pub packages: BTreeMap<String, PathBuf>,
     /// An agent folder that `pi install` filled. If there is one, it takes the place of `packages`.
     pub agent: Option<PathBuf>,
 }

@@ -36,7 +36,8 @@ impl Loopback {
         ws.write_json(&config, &settings)?;
         // npm will not publish without a token, though this registry asks for none.
         ws.sh.write_file(folder.path().join("npmrc"), format!("//{address}/:_authToken=none\n"))?;
-        let mut command = Command::from(ws.sh.cmd("node").arg(program).arg("--config").arg(config));
+        let mut command =
+            Command::from(ws.sh.cmd("node").arg("--no-warnings").arg(program).arg("--config").arg(config));
         let mut loopback = Self { server: command.stdout(Stdio::null()).spawn()?, address, folder };
         let start = Instant::now();
         while TcpStream::connect(address).is_err() {

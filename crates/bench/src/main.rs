@@ -1,0 +1,54 @@
+//! `cargo xtask bench`: every measure, through the real Pi, with its baseline from the same run.
+//!
+//! A measure is a file in `rows/` with a `measure` function, and a line in [`rows::ALL`].
+
+mod inside;
+mod replay;
+mod rows;
+mod sample;
+mod table;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use clap::builder::PossibleValuesParser;
+
+use crate::table::Line;
+
+/// Measures the extensions in the real Pi, beside stock Pi, and prints one table.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench")]
+struct Bench {
+    /// Pi session files to measure on, beside the generated ones [default: those in $FERROPI_SESSIONS]
+    #[arg(value_name = "SESSION", value_parser = existing_file)]
+    sessions: Vec<PathBuf>,
+    /// Only these measures, separated by commas
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(rows::ALL.iter().map(|row| row.0)))]
+    only: Vec<String>,
+    /// How many times each timing is taken; the table has the median
+    #[arg(long, default_value_t = 11, value_parser = clap::value_parser!(u16).range(1..))]
+    runs: u16,
+}
+
+fn main() -> ExitCode {
+    let mut bench = Bench::parse();
+    if bench.sessions.is_empty() {
+        bench.sessions = testkit::real_sessions();
+    }
+    let (mut lines, mut status) = (Vec::new(), ExitCode::SUCCESS);
+    for (name, measure) in rows::ALL.iter().filter(|row| bench.only.is_empty() || bench.only.contains(&row.0.into())) {
+        eprintln!("Measuring {name}");
+        // The panic has been printed. The other measures are still worth having.
+        lines.extend(std::panic::catch_unwind(|| measure(&bench)).unwrap_or_else(|_| {
+            status = ExitCode::FAILURE;
+            vec![Line::new(name, "", "could not be measured")]
+        }));
+    }
+    print!("\n{}", table::render(&lines));
+    status
+}
+
+fn existing_file(path: &str) -> Result<PathBuf, &'static str> {
+    Some(PathBuf::from(path)).filter(|path| path.is_file()).ok_or("there is no such file")
+}
