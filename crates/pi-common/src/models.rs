@@ -182,6 +182,18 @@ impl fmt::Display for Selection {
     }
 }
 
+/// From `provider/model`. The model's id may hold further slashes.
+impl std::str::FromStr for Selection {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.split_once('/') {
+            Some((provider, model)) if is_id(provider) && is_id(model) => Ok(Self::new(provider, model)),
+            _ => Err(format!("`{text}` is not <provider>/<model>")),
+        }
+    }
+}
+
 impl<'de> Deserialize<'de> for Selection {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
@@ -201,8 +213,12 @@ impl<'de> Deserialize<'de> for Selection {
 
 fn id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     let id = String::deserialize(deserializer)?;
-    if id.is_empty() || id.len() > 512 || id.contains(|c: char| c.is_whitespace() || c.is_control()) {
+    if !is_id(&id) {
         return Err(D::Error::custom("an id has 1 to 512 bytes, and no spaces or control characters"));
     }
     Ok(id)
+}
+
+fn is_id(text: &str) -> bool {
+    (1..=512).contains(&text.len()) && !text.contains(|c: char| c.is_whitespace() || c.is_control())
 }

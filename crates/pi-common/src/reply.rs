@@ -1,6 +1,6 @@
 //! What a model answered, and what that cost.
 
-use std::ops::AddAssign;
+use std::ops::{Add, AddAssign};
 
 use serde::{Deserialize, Serialize};
 
@@ -98,5 +98,14 @@ impl AddAssign for Usage {
         self.cost.cache_read += more.cost.cache_read;
         self.cost.cache_write += more.cost.cache_write;
         self.cost.total += more.cost.total;
+    }
+}
+
+impl Add for Usage {
+    type Output = Self;
+
+    fn add(mut self, more: Self) -> Self {
+        self += more;
+        self
     }
 }

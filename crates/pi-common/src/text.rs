@@ -39,6 +39,21 @@ pub fn count(number: u64) -> String {
     }
 }
 
+/// A price, with enough digits that a small one is not zero.
+pub fn dollars(amount: f64) -> String {
+    match amount {
+        ..=0.0 => "$0".into(),
+        ..0.000_1 => "<$0.0001".into(),
+        ..0.1 => format!("${amount:.4}"),
+        _ => format!("${amount:.2}"),
+    }
+}
+
+/// A time: `12 ms`, `4.2 s`.
+pub fn duration(milliseconds: u64) -> String {
+    if milliseconds < 1_000 { format!("{milliseconds} ms") } else { format!("{:.1} s", milliseconds as f64 / 1e3) }
+}
+
 /// A bar of up to `cells` columns, in eighths of a column. Any share above zero is visible.
 pub fn bar(share: f64, cells: usize) -> String {
     let eighths = (share.clamp(0.0, 1.0) * cells as f64 * 8.0).ceil() as usize;
