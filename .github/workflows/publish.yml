@@ -27,7 +27,9 @@ jobs:
         run: test "$GITHUB_REF_NAME" = "v$(jq -r .version packages/pi-common/package.json)"
       - run: cargo xtask test
       - name: Sign in to npm
-        run: npm config set "$(npm config get registry | cut -d: -f2-):_authToken" "$NPM_TOKEN"
+        run: |
+          registry="$(npm config get registry)"
+          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
         env:
           NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
       - run: cargo xtask release --publish --provenance --prebuilt
