@@ -3,5 +3,5 @@ import { writeFileSync } from "node:fs";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
 export default (pi: ExtensionAPI): void => {
-  pi.on("session_start", () => writeFileSync(new URL("ready", import.meta.url), ""));
+  pi.on("session_start", () => writeFileSync(`${process.env.HOME}/ready`, ""));
 };

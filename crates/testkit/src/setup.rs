@@ -122,7 +122,7 @@ impl Setup {
 
     /// Starts Pi in RPC mode, and waits until it answers.
     pub fn start(self) -> Pi {
-        let setup = if self.has_probe { self.extension(include_str!("probe.ts")) } else { self };
+        let setup = if self.has_probe { self.own_extension("probe.ts") } else { self };
         let (home, provider) = setup.finish();
         Pi::launch(home, provider)
     }
@@ -150,7 +150,7 @@ impl Setup {
 
     /// Starts Pi's terminal UI in tmux, and waits until it takes input.
     pub fn terminal(self, columns: u16, rows: u16) -> Terminal {
-        let (home, provider) = self.extension(include_str!("ready.ts")).finish();
+        let (home, provider) = self.own_extension("ready.ts").finish();
         Terminal::launch(home, provider, columns, rows)
     }
 
@@ -164,6 +164,11 @@ impl Setup {
             script: Box::new(Reply::usual),
             has_probe: true,
         }
+    }
+
+    /// Always from the same path, where Pi finds it compiled already.
+    fn own_extension(self, file: &str) -> Self {
+        self.args(&["-e", &format!("{}/src/{file}", env!("CARGO_MANIFEST_DIR"))])
     }
 
     fn finish(mut self) -> (Home, Provider) {

@@ -1,18 +1,25 @@
-//! Start: from the launch of Pi to its first answer, with all our packages and with one empty extension.
+//! Start: from the launch of Pi to its first answer, with our packages and with one empty extension.
 
-use testkit::{Pi, Setup};
+use testkit::Pi;
 
 use crate::Bench;
 use crate::sample::millis;
 use crate::table::{Line, ms};
 
 pub fn measure(bench: &Bench) -> Vec<Line> {
-    let time = |setup: Setup| millis(setup.without_probe().start().start_time());
     let packages = testkit::packed();
-    let [empty, all] =
-        bench.medians(|| [time(Pi::stock().extension("export default () => {};")), time(Pi::with(&packages))]);
-    let added = 100.0 * (all / empty - 1.0);
-    let measure = format!("Start: {} of our packages", packages.len());
-    let line = Line::new(measure, format!("{} (empty extension)", ms(empty)), format!("{} ({added:+.1}%)", ms(all)));
-    vec![line.target("+10% at most", added <= 10.0)]
+    // Restarted in place, as a user's Pi is: an extension at a new path would be compiled anew.
+    let mut pis = [Pi::stock().extension("export default () => {};"), Pi::with(&packages)]
+        .map(|setup| setup.without_probe().start());
+    let [empty, added] = bench.medians(|| {
+        let [empty, ours] = pis.each_mut().map(|pi| {
+            pi.restart();
+            millis(pi.start_time())
+        });
+        [empty, ours - empty]
+    });
+    let share = 100.0 * added / empty;
+    let measure = format!("Start: with {}", packages.join(", "));
+    let line = Line::new(measure, format!("{} (empty extension)", ms(empty)), format!("{added:+.0} ms ({share:+.1}%)"));
+    vec![line.target("+10% at most", share <= 10.0)]
 }
