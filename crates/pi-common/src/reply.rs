@@ -52,6 +52,8 @@ pub struct Usage {
     pub cache_write_1h: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image_output: Option<u64>,
     pub total_tokens: u64,
     pub cost: Cost,
 }
@@ -66,6 +68,8 @@ pub struct Cost {
     pub cache_read: f64,
     pub cache_write: f64,
     pub total: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total_from_provider: Option<bool>,
 }
 
 impl Reply {
@@ -85,6 +89,9 @@ impl Reply {
 
 impl AddAssign for Usage {
     fn add_assign(&mut self, more: Self) {
+        if *self == Self::default() {
+            return *self = more;
+        }
         let sum = |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).reduce(|a, b| a + b);
         self.input += more.input;
         self.output += more.output;
@@ -92,12 +99,15 @@ impl AddAssign for Usage {
         self.cache_write += more.cache_write;
         self.cache_write_1h = sum(self.cache_write_1h, more.cache_write_1h);
         self.reasoning = sum(self.reasoning, more.reasoning);
+        self.image_output = sum(self.image_output, more.image_output);
         self.total_tokens += more.total_tokens;
         self.cost.input += more.cost.input;
         self.cost.output += more.cost.output;
         self.cost.cache_read += more.cost.cache_read;
         self.cost.cache_write += more.cost.cache_write;
         self.cost.total += more.cost.total;
+        self.cost.total_from_provider =
+            Some([self.cost, more.cost].iter().all(|it| it.total_from_provider == Some(true)));
     }
 }
 

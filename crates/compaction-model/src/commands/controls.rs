@@ -80,22 +80,13 @@ impl Command<'_> {
         self.ctx.wait_for_idle().await;
         let before = self.summary_in_force()?;
         let text = before["summary"].as_str().unwrap_or_default();
-        let Some(edited) = self.ctx.edit("Correct the summary", text).await else { return Ok(None) };
-        let correction = Correction::between(text, &edited);
-        let room = self.room("edit")?;
+        let Some((edited, correction)) = self.ask_for_correction(text).await? else { return Ok(None) };
         if edited.trim() == text.trim() {
             return Ok(Some("The summary is unchanged.".into()));
         } else if edited.trim().is_empty() {
             return Err("An empty summary was not saved. /compaction-model undo brings the history back.".into());
         } else if self.summary_in_force()? != before {
             return Err("The summary changed while you edited it, so nothing was saved.".into());
-        }
-        let added: usize = correction.added.iter().map(|line| tokens::estimate(line)).sum();
-        let most = room.budget().ledger / 2;
-        if added > most {
-            return Err(format!(
-                "Nothing was saved: the new lines are about {added} tokens, and a checkpoint carries {most}."
-            ));
         }
         let report = format!(
             "Summary corrected: {} lines out, {} in. Later checkpoints keep that.",
@@ -139,6 +130,21 @@ impl Command<'_> {
         self.extension.intend(&summary, &first_kept, details, &**self.ctx)?;
         self.extension.refresh(self.ctx);
         Ok(Some(format!("Undone. The next request has the history and your later turns, about {needed} tokens.")))
+    }
+
+    /// An edit that adds more than later checkpoints can carry goes back to the editor, so that it is not lost.
+    async fn ask_for_correction(&self, summary: &str) -> Result<Option<(String, Correction)>, String> {
+        let most = self.room("edit")?.budget().ledger / 2;
+        let (mut title, mut text) = ("Correct the summary".to_owned(), summary.to_owned());
+        while let Some(edited) = self.ctx.edit(&title, &text).await {
+            let correction = Correction::between(summary, &edited);
+            let added: usize = correction.added.iter().map(|line| tokens::estimate(line)).sum();
+            if added <= most {
+                return Ok(Some((edited, correction)));
+            }
+            (title, text) = (format!("Too long: the new lines are about {added} tokens, and {most} fit"), edited);
+        }
+        Ok(None)
     }
 
     /// The last compaction as a draft, with any edit that waits.

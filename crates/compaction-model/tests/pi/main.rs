@@ -1,0 +1,17 @@
+//! The packed compaction-model package in the real Pi.
+
+mod ahead;
+mod chains;
+mod classifier;
+mod commands;
+mod controls;
+mod failures;
+mod ledger;
+mod random;
+mod recovery;
+mod release;
+mod scene;
+mod screens;
+mod standard;
+mod switching;
+mod verified;

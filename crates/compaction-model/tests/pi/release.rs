@@ -1,0 +1,34 @@
+//! What each release must show, as installed from a registry.
+
+use testkit::{generate, json};
+
+use crate::scene::*;
+
+#[test]
+fn it_registers_one_command_and_shows_and_cancels_without_a_request() {
+    let pi = installed().start();
+    assert_eq!(
+        pi.commands().iter().filter(|name| name.contains("compaction")).collect::<Vec<_>>(),
+        ["compaction-model"]
+    );
+    assert!(!pi.tools().contains(&"session_recall".into()));
+    assert_has(&pi.command("/compaction-model show").text(), &["none chosen"]);
+    assert_eq!(pi.command("/compaction-model").dialogs().len(), 1);
+    assert!(pi.provider.requests().is_empty() && saved(&pi).is_null());
+}
+
+#[test]
+fn it_compacts_on_the_chosen_model() {
+    let pi = installed().session(&generate::session(1, 300_000)).start();
+    pi.command("/compaction-model mock cheap");
+    pi.compact().unwrap();
+    assert!(!pi.provider.requests_to(CHEAP).is_empty() && pi.provider.requests_to(CHAT).is_empty());
+}
+
+#[test]
+fn a_long_run_goes_through_checkpoints_and_recall_finds_what_they_left_out() {
+    let pi = with_files(verified(), 12, 6_000).model(window(64_000)).script(reader(12, testkit::Reply::usual)).start();
+    assert_eq!(pi.prompt(&format!("Never touch prod.\n{}", bulk(0, 75_000))).answer().unwrap(), "Done.");
+    assert_has(summary(&pi.compactions()[0]), &["Never touch prod.", "A scripted summary"]);
+    assert_has(&recall(&pi, json!({"query": "never touch prod"})), &["Never touch prod."]);
+}
