@@ -41,10 +41,11 @@ pub struct Edit {
 impl CompactionModel {
     /// The branch as it is now. The borrow must end before an `await`.
     pub(crate) fn synced(&self, ctx: &dyn Context) -> Ref<'_, Branch> {
-        let mut branch = self.branch.borrow_mut();
-        branch.follow(ctx);
-        while branch.index_next() {}
-        drop(branch);
+        // Whoever holds a borrow has just brought it up to date.
+        if let Ok(mut branch) = self.branch.try_borrow_mut() {
+            branch.follow(ctx);
+            while branch.index_next() {}
+        }
         self.branch.borrow()
     }
 

@@ -137,15 +137,20 @@ impl Room {
         self.overhead + self.scaled(before.min(ledger + narrative) + tail) <= self.limit
     }
 
-    /// Whether the tail from `cut` leaves room to work in.
+    /// Whether the tail from a job's `cut` leaves room to work in. It may outgrow ours by the step that crossed the
+    /// trigger.
     pub fn can_keep(&self, history: &History, cut: usize) -> bool {
-        self.scaled(history.tokens(cut..history.len())) <= self.space() / 2
+        self.size_from(history, cut) <= self.space() / 3 * 2
+    }
+
+    fn size_from(&self, history: &History, cut: usize) -> usize {
+        self.scaled(history.tokens(cut..history.len()))
     }
 
     /// Where to cut now: where Pi would, if that tail can be kept. `clipped` estimated tokens are about to go from
     /// the messages that the model has not seen yet.
     pub fn cut(&self, history: &History, pi_cut: Option<usize>, clipped: usize) -> Option<usize> {
-        if let Some(cut) = pi_cut.filter(|&cut| self.can_keep(history, cut)) {
+        if let Some(cut) = pi_cut.filter(|&cut| self.size_from(history, cut) <= self.space() / 2) {
             return Some(cut);
         }
         let cut = history.cut_keeping(self.estimated(self.tail()))?;

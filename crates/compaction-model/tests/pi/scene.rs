@@ -122,14 +122,14 @@ pub fn recall(pi: &Pi, arguments: Value) -> String {
 #[track_caller]
 pub fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
-        assert!(text.contains(part), "no {part:?} in:\n{text:.6000}");
+        assert!(text.contains(part), "no {part:?} in:\n{text:.1500}");
     }
 }
 
 #[track_caller]
 pub fn assert_lacks(text: &str, parts: &[&str]) {
     for part in parts {
-        assert!(!text.contains(part), "{part:?} in:\n{text:.6000}");
+        assert!(!text.contains(part), "{part:?} in:\n{text:.1500}");
     }
 }
 
