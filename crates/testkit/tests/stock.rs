@@ -132,3 +132,9 @@ fn the_terminal_shows_a_dialog_and_takes_keys() {
     terminal.submit("/ask").wait_for("Which fruit?");
     terminal.press("Down").press("Enter").wait_for("got a pear");
 }
+
+#[test]
+#[should_panic = "script panicked"]
+fn a_panic_in_the_script_fails_the_test() {
+    Pi::stock().script(|_| panic!("on purpose")).start().prompt("Hi");
+}

@@ -7,6 +7,7 @@ mod request;
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
@@ -31,6 +32,8 @@ struct Stage {
     windows: HashMap<String, usize>,
     counts: HashMap<String, usize>,
     requests: Journal<Arc<Request>>,
+    script_panicked: bool,
+    is_closed: bool,
 }
 
 impl Provider {
@@ -66,16 +69,23 @@ impl Provider {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a free port on loopback");
         let address = listener.local_addr().expect("a bound socket");
         let window = |model: &Model| Some((model.name.clone(), model.fields["contextWindow"].as_u64()? as usize));
-        let requests = Journal::default();
-        let windows = models.iter().filter_map(window).collect();
-        let stage = Arc::new(Mutex::new(Stage { script, windows, counts: HashMap::new(), requests: requests.clone() }));
-        let alive = Arc::downgrade(&stage);
+        let stage = Stage {
+            script,
+            windows: models.iter().filter_map(window).collect(),
+            counts: HashMap::new(),
+            requests: Journal::default(),
+            script_panicked: false,
+            is_closed: false,
+        };
+        let provider = Self { address, requests: stage.requests.clone(), stage: Arc::new(Mutex::new(stage)) };
+        let stage = provider.stage.clone();
         thread::spawn(move || {
-            for (stream, stage) in listener.incoming().flatten().map_while(|stream| Some((stream, alive.upgrade()?))) {
-                thread::spawn(move || serve(&stream, stage));
+            for stream in listener.incoming().flatten().take_while(|_| !lock(&stage).is_closed) {
+                let stage = stage.clone();
+                thread::spawn(move || serve(&stream, &stage));
             }
         });
-        Self { address, stage, requests }
+        provider
     }
 
     pub(crate) fn url(&self) -> String {
@@ -85,11 +95,10 @@ impl Provider {
 
 impl Drop for Provider {
     fn drop(&mut self) {
-        // The listening thread wakes up, finds the stage gone, and ends.
-        let script = Box::new(Reply::usual);
-        let empty = Stage { script, windows: HashMap::new(), counts: HashMap::new(), requests: Journal::default() };
-        self.stage = Arc::new(Mutex::new(empty));
+        lock(&self.stage).is_closed = true;
+        // Wakes the listening thread, so that it ends.
         let _ = TcpStream::connect(self.address);
+        assert!(thread::panicking() || !lock(&self.stage).script_panicked, "the provider's script panicked");
     }
 }
 
@@ -100,15 +109,22 @@ impl Stage {
         request.overflowed = self.windows.get(&request.model).is_some_and(|&window| request.tokens > window);
         let request = Arc::new(request);
         self.requests.push(request.clone());
-        let reply = if request.overflowed { Reply::overflow() } else { (self.script)(&request) };
+        let reply = if request.overflowed { Reply::overflow() } else { self.play(&request) };
         (request, reply)
+    }
+
+    /// A failed assertion in the script is on another thread, so it fails its test when the provider is dropped.
+    fn play(&mut self, request: &Request) -> Reply {
+        catch_unwind(AssertUnwindSafe(|| (self.script)(request))).unwrap_or_else(|_| {
+            self.script_panicked = true;
+            Reply::error(400, "The script panicked.")
+        })
     }
 }
 
-fn serve(stream: &TcpStream, stage: Arc<Mutex<Stage>>) -> io::Result<()> {
+fn serve(stream: &TcpStream, stage: &Mutex<Stage>) -> io::Result<()> {
     let request = http::read(stream)?;
-    let (request, reply) = lock(&stage).take(request);
-    drop(stage);
+    let (request, reply) = lock(stage).take(request);
     let hung_up = http::answer(stream, &request, &reply).is_err_and(|error| error.kind() != ErrorKind::TimedOut);
     request.end.get_or_init(|| if hung_up { End::Abandoned } else { End::Answered });
     Ok(())
