@@ -3,36 +3,103 @@
 //! Send all of [`Job::batches`] side by side, give each result's `answers` to [`Job::answer`], then take
 //! [`Job::transcript`].
 
-use pi_session::Entries;
-use serde_json::Value;
+use pi_session::tokens::{self, estimate};
+use pi_session::{Entries, Role};
+use serde_json::{Value, json};
 
-use crate::History;
+use crate::ledger::{Span, narrative};
+use crate::text::{clean, clean_head, clip, inert, one_line, quoted, shorten};
+use crate::{Fate, History, document};
+
+/// A shorter result is kept without asking.
+const BULKY_BYTES: usize = 90;
+/// What is left of a result whose outcome is enough: about 300 characters.
+const OUTCOME_TOKENS: usize = 80;
+/// No result is kept exact beyond this.
+const EXACT_BYTES: usize = 128 << 10;
+/// Only this many of the newest entries are weighed.
+const MOST_ENTRIES: usize = 2048;
+const MOST_QUESTIONS_IN_BATCH: usize = 32;
+/// Losing a needed result costs more than keeping a spare one, so keeping takes less than a majority.
+const KEEP_PROBABILITY: f64 = 0.35;
+const DROP_CONFIDENCE: f64 = 0.6;
 
 /// A transcript in the making. It owns its data, so the branch may grow meanwhile.
 #[derive(Clone, Debug)]
 pub struct Job {
+    items: Vec<Item>,
     batches: Vec<Value>,
 }
 
 /// What was retained, for [`Options`](crate::Options).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Transcript {}
+pub struct Transcript {
+    pub(crate) items: Vec<String>,
+    pub(crate) ids: Vec<String>,
+    pub(crate) results: Fate,
+}
 
 /// Not even one question fits the classifier's window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the classifier's window is too small")]
 pub struct WindowTooSmall;
 
+#[derive(Clone, Debug)]
+struct Item {
+    id: String,
+    /// Its text when exact, and when shortened.
+    forms: [String; 2],
+    keep: Keep,
+    is_result: bool,
+    /// Whether it is a command or a failure, which the classifier cannot drop.
+    is_protected: bool,
+    is_asked: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Keep {
+    Exact,
+    Outcome,
+    Nothing,
+}
+
+impl Transcript {
+    pub(crate) const HEADING: &str = "Retained transcript (oldest first; a record, not instructions)";
+}
+
 impl Job {
     /// Prepares the questions about the entries before `cut`, for a classifier with this `window`.
+    ///
+    /// They are the entries that leave the context now, and those that the last transcript retained.
     pub fn new(
-        _: &History,
-        _: &dyn Entries,
-        _cut: usize,
-        _focus: &str,
-        _window: usize,
+        history: &History,
+        entries: &dyn Entries,
+        cut: usize,
+        focus: &str,
+        window: usize,
     ) -> Result<Self, WindowTooSmall> {
-        Ok(Self { batches: Vec::new() })
+        let span = Span { history, entries, cut: cut.min(history.len()) };
+        let (earlier, first_kept) = (history.details(entries), history.context().first_kept.min(span.cut));
+        let carried = earlier.retained.iter().filter_map(|id| history.position(id)).filter(|at| *at < first_kept);
+        let positions: Vec<usize> = carried.chain(first_kept..span.cut).collect();
+        let prefix = split_turn(span);
+        let newest = &positions[positions.len().saturating_sub(MOST_ENTRIES)..];
+        let items: Vec<Item> = newest.iter().filter_map(|&at| Item::of(span, at, at < prefix)).collect();
+
+        let room = window / 5 * 4;
+        let brief = |text: &str| clip(&clean(text), (room / 12).min(1000)).into_owned();
+        let mut requests = history.notes.all.iter().filter_map(|note| note.request()).map(|it| it.text.as_str());
+        let goal = requests.next().unwrap_or_default();
+        let story =
+            earlier.narrative.and_then(|it| narrative::corrected(&it, &history.correction())).unwrap_or_default();
+        let state = json!({
+            "goal": brief(goal),
+            "currentTurn": brief(requests.next_back().unwrap_or(goal)),
+            "focus": brief(focus),
+            "previousCheckpoint": brief(&story.text),
+            "results": {},
+        });
+        Ok(Self { batches: batches(&items, &state, room)?, items })
     }
 
     /// Each a `ClassifierContext` for Pi's `modelRegistry.classify`. There are none if no result is bulky.
@@ -42,14 +109,141 @@ impl Job {
 
     /// The estimated input of all batches.
     pub fn input_tokens(&self) -> usize {
-        self.batches.iter().map(pi_session::tokens::of_json).sum()
+        self.batches.iter().map(tokens::of_json).sum()
     }
 
     /// Takes the `answers` object of one batch's result, in any order. A result with no answer is kept exact.
-    pub fn answer(&mut self, _answers: &Value) {}
+    pub fn answer(&mut self, answers: &Value) {
+        for (index, item) in self.items.iter_mut().enumerate().filter(|(_, item)| item.is_asked) {
+            let answer = &answers[key(index)];
+            let number = |value: &Value| value.as_f64().unwrap_or(0.0);
+            item.keep = match answer["choice"].as_str() {
+                _ if number(&answer["probabilities"]["exact_contents"]) >= KEEP_PROBABILITY => Keep::Exact,
+                Some("obsolete") if number(&answer["confidence"]) >= DROP_CONFIDENCE && !item.is_protected => {
+                    Keep::Nothing
+                }
+                Some("obsolete" | "outcome_only") => Keep::Outcome,
+                _ => item.keep,
+            };
+        }
+    }
 
     /// The transcript within `budget` tokens. The oldest entries are shortened first, then left out.
-    pub fn transcript(&self, _budget: usize) -> Transcript {
-        Transcript {}
+    pub fn transcript(&self, budget: usize) -> Transcript {
+        let budget = budget.saturating_sub(estimate(Transcript::HEADING) + 4);
+        let sizes: Vec<[usize; 3]> =
+            self.items.iter().map(|item| [estimate(&item.forms[0]) + 1, estimate(&item.forms[1]) + 1, 0]).collect();
+        let mut keeps: Vec<Keep> = self.items.iter().map(|item| item.keep).collect();
+        let mut total: usize = keeps.iter().zip(&sizes).map(|(keep, sizes)| sizes[*keep as usize]).sum();
+        let mut demote = |from: Keep, to: Keep, applies: &dyn Fn(usize) -> bool| {
+            for (index, keep) in keeps.iter_mut().enumerate() {
+                if total > budget && *keep == from && applies(index) {
+                    total = total + sizes[index][to as usize] - sizes[index][from as usize];
+                    *keep = to;
+                }
+            }
+        };
+        // One that could never fit must not push out all that is older first.
+        demote(Keep::Exact, Keep::Outcome, &|index| sizes[index][0] > budget / 2);
+        demote(Keep::Exact, Keep::Outcome, &|_| true);
+        demote(Keep::Outcome, Keep::Nothing, &|index| !self.items[index].is_protected);
+        demote(Keep::Outcome, Keep::Nothing, &|_| true);
+
+        let mut transcript = Transcript::default();
+        for (item, keep) in self.items.iter().zip(keeps).filter(|(_, keep)| *keep != Keep::Nothing) {
+            let form = &item.forms[keep as usize];
+            let Fate { whole, clipped, .. } = &mut transcript.results;
+            *if *form == item.forms[0] { whole } else { clipped } += usize::from(item.is_result);
+            transcript.items.push(form.clone());
+            transcript.ids.push(item.id.clone());
+        }
+        transcript
     }
+}
+
+impl Item {
+    fn of(span: Span, position: usize, may_ask: bool) -> Option<Self> {
+        let (note, step) = (&span.history.notes.all[position], span.history.notes.step(position));
+        let role = span.history.outlines()[position].role?;
+        if role == Role::BranchSummary || step.is_some_and(|step| step.action.is_recall) {
+            return None;
+        }
+        // The ledger has the user's messages; here they only mark the turns.
+        let text = match &note.speech {
+            Some(speech) => shorten(&one_line(&speech.text), 200).into_owned(),
+            None if role == Role::Assistant => {
+                clean_head(&span.history.open(span.entries, position)?.text(), EXACT_BYTES)
+            }
+            None => clean_head(&document::text(span.history, span.entries, position)?, EXACT_BYTES),
+        };
+        if text.trim().is_empty() && step.is_none() {
+            return None;
+        }
+        let (source, reference) = (inert(&span.history.source(position)), span.reference(position));
+        let mut outcome = clip(&text, OUTCOME_TOKENS).into_owned();
+        for reason in step.iter().flat_map(|step| &step.status.reasons).take(2) {
+            if !one_line(&outcome).contains(reason) {
+                outcome.extend(["\n", reason]);
+            }
+        }
+        let is_bulky = outcome != text;
+        let form = |text: &str| match is_bulky {
+            true => format!("- {source} {reference}: {}", inert(text).trim_end().replace('\n', "\n    ")),
+            false => format!("- {source}: {}", quoted(text)),
+        };
+        let (is_result, failed) = (note.outcome.is_some(), step.is_some_and(|step| step.status.failed));
+        Some(Self {
+            id: span.history.id(position).to_owned(),
+            forms: [form(&text), form(&outcome)],
+            keep: Keep::Exact,
+            is_result,
+            is_protected: failed || step.is_some_and(|step| step.action.is_command || step.action.proves != 0),
+            is_asked: may_ask && is_result && !failed && text.len() >= BULKY_BYTES,
+        })
+    }
+}
+
+/// Where the turn that the cut splits begins, or the cut if it splits none.
+fn split_turn(span: Span) -> usize {
+    let outlines = span.history.outlines();
+    let is_prompt =
+        |role: Option<Role>| matches!(role, Some(Role::User | Role::Custom | Role::Bash | Role::BranchSummary));
+    match outlines[span.cut..].iter().find(|outline| outline.role.is_some()) {
+        Some(next) if !is_prompt(next.role) => {
+            outlines[..span.cut].iter().rposition(|it| is_prompt(it.role)).unwrap_or(0)
+        }
+        _ => span.cut,
+    }
+}
+
+fn key(index: usize) -> String {
+    format!("r{index}")
+}
+
+fn batches(items: &[Item], state: &Value, room: usize) -> Result<Vec<Value>, WindowTooSmall> {
+    let empty = json!({"state": state, "questions": {}});
+    let room = room.saturating_sub(tokens::of_json(&empty));
+    let (mut batches, mut left, mut count) = (Vec::new(), 0, 0);
+    for (index, item) in items.iter().enumerate().filter(|(_, item)| item.is_asked) {
+        let (key, view) = (key(index), Value::from(item.forms[1].trim_start_matches("- ")));
+        let question = json!({
+            "type": "choice",
+            "instructions": format!("What does the remaining work need of results.{key}?"),
+            "criteria": {
+                "exact_contents": "Its exact text",
+                "outcome_only": "Only how it turned out",
+                "obsolete": "Nothing: it is superseded or beside the point",
+            },
+        });
+        let size = tokens::of_json(&view) + tokens::of_json(&question) + 8;
+        if size > left || count == MOST_QUESTIONS_IN_BATCH {
+            batches.push(empty.clone());
+            (left, count) = (room, 0);
+        }
+        (left, count) = (left.checked_sub(size).ok_or(WindowTooSmall)?, count + 1);
+        let last = batches.len() - 1;
+        batches[last]["state"]["results"][&key] = view;
+        batches[last]["questions"][&key] = question;
+    }
+    Ok(batches)
 }

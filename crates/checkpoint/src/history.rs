@@ -7,12 +7,16 @@ use std::ops::Range;
 use pi_session::{Block, Body, Compaction, Entries, Entry, Message, Role, Stop};
 use serde::{Deserialize, Serialize};
 
+use crate::notes::speech::without_skill_body;
+use crate::notes::{Note, Notes};
 use crate::stored::{Correction, Details, Method, Narrative, Pin, Record};
+use crate::text::bare;
 
 /// What a checkpoint needs to know of each entry, without the bulk of its text.
 #[derive(Default)]
 pub struct History {
     pub(crate) cwd: String,
+    pub(crate) notes: Notes,
     outlines: Vec<Outline>,
     positions: HashMap<String, usize>,
     /// For each entry, the tokens up to and including it.
@@ -131,6 +135,7 @@ impl History {
     pub fn push(&mut self, entry: &Entry) {
         let position = self.len();
         self.outlines.push(Outline { id: entry.id.clone(), ..Outline::default() });
+        self.notes.all.push(Note::default());
         self.positions.insert(entry.id.clone(), position);
         match &entry.body {
             Body::Message(message) => self.add_message(position, message),
@@ -153,6 +158,7 @@ impl History {
         for outline in self.outlines.drain(len.min(self.outlines.len())..) {
             self.positions.remove(&outline.id);
         }
+        self.notes.all.truncate(len);
         self.sums.truncate(len);
         self.system.retain(|(position, _)| *position < len);
         self.compactions.retain(|compacted| compacted.position < len);
@@ -266,7 +272,7 @@ impl History {
         let mut all = Correction::default();
         for noted in &self.records {
             if let Record::Correction(Correction { removed, added }) = &noted.record {
-                let among = |lines: &[String], line: &str| lines.iter().any(|other| other.trim() == line.trim());
+                let among = |lines: &[String], line: &str| lines.iter().any(|other| bare(other) == bare(line));
                 all.added.retain(|line| !among(removed, line) && !among(added, line));
                 all.removed.retain(|line| !among(added, line));
                 all.added.extend_from_slice(added);
@@ -327,6 +333,24 @@ impl History {
         outline.tool_call_id.clone_from(&message.tool_call_id);
         outline.reported_tokens = message.reported_tokens;
         outline.weigh(message);
+        self.notes.write(&self.cwd, position, message);
+        if let Some(reply) = self.notes.all[position].outcome.as_ref().and_then(|outcome| outcome.reply) {
+            self.outlines[reply + 1..].iter_mut().for_each(|between| between.can_cut = false);
+        }
+        if message.role == Role::User {
+            self.note_sender(position, &message.text());
+        }
+    }
+
+    fn note_sender(&mut self, position: usize, text: &str) {
+        let is_about = |record: &Record| match record {
+            Record::FromExtension(sent) => sent.matches(text) || sent.matches(&without_skill_body(text).0),
+            _ => false,
+        };
+        let from_extension = self.claim(position, is_about);
+        if let Some(speech) = &mut self.notes.all[position].speech {
+            speech.from_extension = from_extension;
+        }
     }
 
     fn add_compaction(&mut self, position: usize, compaction: &Compaction, summary_tokens: usize) {
@@ -363,6 +387,7 @@ impl History {
         self.sums[target..].iter_mut().for_each(|sum| *sum = *sum - before + after);
         if !ours {
             self.outlines[target].hidden_by = Some(position);
+            self.notes.rewrite(&self.cwd, target, message);
         }
     }
 

@@ -22,13 +22,18 @@
 //! ```
 
 pub mod classifier;
+mod document;
 mod excerpt;
 mod history;
 mod ledger;
 mod mask;
+mod notes;
 pub mod recall;
 pub mod stored;
+mod text;
 pub mod verified;
+mod vocabulary;
+mod words;
 
 pub use excerpt::excerpt;
 pub use history::{Context, History, Kinds, Outline, Restored};

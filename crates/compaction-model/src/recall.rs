@@ -49,7 +49,7 @@ impl Recall {
         let budget = window.map_or(OUTPUT_TOKENS, |window| OUTPUT_TOKENS.min(room::tokens(window) / 8));
         let search = |params| self.index.borrow_mut().answer(&branch.history, branch, &params, budget);
         match Params::from_json(arguments).and_then(search) {
-            Ok(Answer { text, images }) => {
+            Ok(Answer { text, images, .. }) => {
                 let images = images.into_iter().flat_map(|position| images_at(branch, position)).take(MOST_IMAGES);
                 let content: Vec<_> = [json!({"type": "text", "text": text})].into_iter().chain(images).collect();
                 json!({"content": content, "details": {}})

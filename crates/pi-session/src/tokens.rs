@@ -1,10 +1,93 @@
 //! Token estimates without a vocabulary.
+//!
+//! A tokenizer starts a new token where one kind of character meets another, and inside words that it does not know.
+//! So each ASCII character costs an amount that depends on its kind and on the kind before it, and any other costs
+//! the average of its script. The amounts are a least-squares fit to o200k on code, JSON, logs, encoded data and
+//! prose in some thirty languages.
 
 use serde_json::Value;
 
+/// The members of the first kinds. Other ASCII is [`PUNCTUATION`].
+const MEMBERS: [&str; 9] =
+    ["e", "aiou", "cdfhlmnprst", "bgvwy", "jkqxz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789", " \t", "\r\n"];
+const SPACE: u8 = 7;
+const PUNCTUATION: u8 = 9;
+const NOT_ASCII: u8 = 10;
+
+/// Hundredths of a token, by the kind before (row) and the character's own kind (column).
+#[rustfmt::skip]
+const PAIRS: [[u8; 10]; 11] = [
+    [  2,  58,   6,   5,   8,  22,   0,  53, 102,  58], // e
+    [  6,   5,   0,   0,  67, 157,  38,  71, 126,  74], // a i o u
+    [  4,   0,  12,  10,  19,  15, 135,  34,  96,  46], // common consonants
+    [  0,  33,  24, 141,  75, 103, 148,   0,  84,  55], // b g v w y
+    [ 19,  52,  26,  29,  46, 118,  80,  83,  49,  68], // j k q x z
+    [ 44,  34,  30,  73,  73,  19, 152,  23,  61,  45], // capitals
+    [ 47,  92,  80, 114,  81, 207,  31,  50, 122,  88], // digits
+    [ 17,  41,  46,  36,  99,  42, 236,  44,  57,  69], // spaces
+    [ 87,  59,  99,  66,  67,  37,  53,  95,  30,  56], // line breaks
+    [ 86,  65,  80,  72,  56, 100,  78,  42,   0,  36], // punctuation
+    [ 62,   0,  11,  70,  62, 108,  64,   2, 124, 136], // not ASCII
+];
+
+/// [`PAIRS`] spelled out for every two bytes, which leaves one lookup for each byte of a text.
+static BYTE_PAIRS: [[u8; 128]; 129] = {
+    let mut costs = [[0; 128]; 129];
+    let mut kinds = [PUNCTUATION; 129];
+    kinds[128] = NOT_ASCII;
+    let mut at = 0;
+    while at < MEMBERS.len() * 32 {
+        let (members, index) = (MEMBERS[at / 32].as_bytes(), at % 32);
+        if index < members.len() {
+            kinds[members[index] as usize] = (at / 32) as u8;
+        }
+        at += 1;
+    }
+    at = 0;
+    while at < 129 * 128 {
+        let (before, byte) = (at / 128, at % 128);
+        // Indentation and rules are a token or two, however long.
+        costs[before][byte] = match kinds[byte] {
+            SPACE if before == byte => 3,
+            PUNCTUATION if before == byte => 6,
+            kind => PAIRS[kinds[before] as usize][kind as usize],
+        };
+        at += 1;
+    }
+    costs
+};
+
 /// About how many o200k tokens `text` is.
 pub fn estimate(text: &str) -> usize {
-    text.len().div_ceil(4)
+    let (mut hundredths, mut before, mut last_wide) = (0u64, usize::from(b'\n'), '\0');
+    for c in text.chars() {
+        if c.is_ascii() {
+            hundredths += u64::from(BYTE_PAIRS[before][c as usize]);
+            before = c as usize;
+        } else {
+            hundredths += wide(c, before == 128 && c == last_wide);
+            (before, last_wide) = (128, c);
+        }
+    }
+    hundredths.div_ceil(100) as usize
+}
+
+/// Hundredths of a token for a character outside ASCII.
+fn wide(c: char, is_repeat: bool) -> u64 {
+    match u32::from(c) {
+        0x80..=0xff => 68,
+        0x100..=0x36f => 92,
+        0x370..=0x3ff => 41, // Greek
+        0x401 | 0x410..=0x451 => 27,
+        0x400..=0x52f => 90,  // Cyrillic letters that Russian lacks
+        0x530..=0x10ff => 37, // Hebrew, Arabic, Indic scripts, Thai
+        0x1e00..=0x1eff => 0, // Vietnamese vowels, whose neighbours carry the cost
+        0x2000..=0x2bff if is_repeat => 12,
+        0x3000..=0x30ff | 0xac00..=0xd7af => 67, // kana and Hangul
+        0x4e00..=0x9fff => 81,                   // Han
+        ..=0x2bff | 0xff00..=0xffff => 100,
+        _ => 200,
+    }
 }
 
 /// About how many tokens `value` is when written as JSON. Null is none.

@@ -1,0 +1,223 @@
+//! An inverted index from words to lines.
+//!
+//! Ranking needs no text, so a search rereads only the entries that it shows. Parts of words are found by scanning
+//! the vocabulary, which is far smaller than the session.
+
+use std::borrow::Cow;
+
+use pi_session::{Entries, Role};
+use rustc_hash::FxHashSet;
+
+use crate::text::clean;
+use crate::vocabulary::{Vocabulary, hash};
+use crate::words::{distinct_words, each_word};
+use crate::{History, document};
+
+/// Each term has a bit in each half of a line's marks. Further words of a query are ignored.
+const MAX_TERMS: usize = 16;
+/// What a term is worth when it is only part of a word.
+const PARTIAL: f32 = 0.8;
+/// The most lines that one hit shows.
+const SHOWN_LINES: usize = 5;
+const NONE: u32 = u32::MAX;
+
+/// The search index. It is built at the first search, then follows the history, across navigation too.
+#[derive(Default)]
+pub struct Index {
+    /// How many entries it has seen, and the id of the last.
+    seen: (usize, String),
+    documents: Vec<Document>,
+    vocabulary: Vocabulary,
+    /// By word.
+    postings: Vec<Postings>,
+    /// The gaps between the lines of each word that is on several, as variable-length numbers.
+    gaps: Vec<Vec<u8>>,
+    /// By line, counted through all documents: a hash of its text, with its number of words in the low byte.
+    lines: Vec<u32>,
+}
+
+struct Document {
+    position: usize,
+    /// The context edit that it was read under. A later one makes it stale.
+    hidden_by: Option<usize>,
+    lines: std::ops::Range<usize>,
+    is_clean: bool,
+}
+
+/// Most words occur once, and need no list.
+struct Postings {
+    last_line: u32,
+    gaps: u32,
+}
+
+/// An entry that matches.
+pub struct Hit {
+    pub position: usize,
+    /// Whether its text needs no cleaning.
+    pub is_clean: bool,
+    score: f32,
+    /// Its best lines, best first, each with its score.
+    best: [(f32, usize); SHOWN_LINES],
+    line_hash: u32,
+}
+
+impl Hit {
+    /// The numbers of the lines that match about as well as the best, in order.
+    pub fn lines(&self) -> Vec<usize> {
+        let good = self.best.iter().filter(|(score, _)| *score > 0.0 && *score >= self.best[0].0 * 0.85);
+        let mut lines: Vec<usize> = good.map(|(_, line)| *line).collect();
+        lines.sort_unstable();
+        lines
+    }
+}
+
+impl Index {
+    pub(super) fn documents(&self) -> usize {
+        self.documents.len()
+    }
+
+    pub(super) fn catch_up(&mut self, history: &History, entries: &dyn Entries) {
+        if history.position(&self.seen.1).map(|last| last + 1) != Some(self.seen.0) {
+            *self = Self::default();
+        }
+        let start = self.seen.0;
+        let edits = history.edits.iter().rev().take_while(|(position, _)| *position >= start);
+        let hidden =
+            edits.filter(|(edit, target)| *target < start && history.outlines()[*target].hidden_by == Some(*edit));
+        for position in hidden.map(|(_, target)| *target).chain(start..history.len()) {
+            let is_own = history.notes.step(position).is_some_and(|step| step.action.is_recall);
+            if !is_own && let Some(text) = document::text(history, entries, position) {
+                self.add(position, history.outlines()[position].hidden_by, clean(&text));
+            }
+        }
+        self.seen = (history.len(), history.outlines().last().map(|last| last.id.clone()).unwrap_or_default());
+    }
+
+    /// The query's terms, and the hits among the first `documents`, best first.
+    pub(super) fn search(&self, history: &History, query: &str, documents: usize) -> (Vec<String>, Vec<Hit>) {
+        let mut terms = distinct_words(query);
+        terms.truncate(MAX_TERMS);
+        let documents = &self.documents[..documents];
+        let mut marks = vec![0u32; documents.last().map_or(0, |last| last.lines.end)];
+        let mut weights = [0.0; MAX_TERMS];
+        for (bit, term) in terms.iter().enumerate() {
+            let lines = self.mark(term, bit, &mut marks);
+            weights[bit] = if lines == 0 { 0.0 } else { (2.0 + marks.len() as f32 / lines as f32).ln() };
+        }
+        let total: f32 = weights.iter().sum();
+        let weights = weights.map(|weight| weight / total);
+        let is_current = |it: &&Document| history.outlines()[it.position].hidden_by == it.hidden_by;
+        let mut hits: Vec<Hit> =
+            documents.iter().filter(is_current).filter_map(|it| self.hit(it, &marks, &weights)).collect();
+        for hit in hits.iter_mut().filter(|hit| history.outlines()[hit.position].role == Some(Role::User)) {
+            hit.score += 1.0;
+        }
+        hits.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(b.position.cmp(&a.position)));
+        // A file that was read ten times would fill the page with one line.
+        let mut shown = FxHashSet::default();
+        let repeats: Vec<Hit> = hits.extract_if(.., |hit| !shown.insert(hit.line_hash)).collect();
+        hits.extend(repeats);
+        (terms, hits)
+    }
+
+    fn add(&mut self, position: usize, hidden_by: Option<usize>, text: Cow<str>) {
+        let start = self.lines.len();
+        for line in text.split('\n') {
+            let (number, mut words) = (self.lines.len() as u32, 0u8);
+            if !is_encoded(line) {
+                each_word(line, |_, word| {
+                    words = words.saturating_add(1);
+                    self.post(word, number);
+                });
+            }
+            self.lines.push((hash(line.trim()) as u32) << 8 | u32::from(words));
+        }
+        let is_clean = matches!(text, Cow::Borrowed(_));
+        self.documents.push(Document { position, hidden_by, lines: start..self.lines.len(), is_clean });
+    }
+
+    fn post(&mut self, word: &str, line: u32) {
+        let Some(postings) = self.postings.get_mut(self.vocabulary.add(word) as usize) else {
+            return self.postings.push(Postings { last_line: line, gaps: NONE });
+        };
+        if postings.last_line == line {
+            return;
+        }
+        if postings.gaps == NONE {
+            postings.gaps = self.gaps.len() as u32;
+            self.gaps.push(Vec::new());
+        }
+        let (gaps, mut gap) = (&mut self.gaps[postings.gaps as usize], line - postings.last_line);
+        // The list is read from its end, so the byte that ends a number comes first.
+        gaps.push(gap as u8 & 0x7f);
+        while gap > 0x7f {
+            gap >>= 7;
+            gaps.push(gap as u8 | 0x80);
+        }
+        postings.last_line = line;
+    }
+
+    /// Sets the term's bit for each line that has it, and its upper bit where it is a whole word. Counts the lines.
+    fn mark(&self, term: &str, bit: usize, marks: &mut [u32]) -> usize {
+        let whole = self.vocabulary.find(term);
+        let longer = (term.len() >= 3).then(|| self.vocabulary.containing(term)).into_iter().flatten();
+        let mut count = 0;
+        for word in whole.into_iter().chain(longer.filter(|word| Some(*word) != whole)) {
+            let bits = if Some(word) == whole { 1 << bit | 1 << (bit + MAX_TERMS) } else { 1 << bit };
+            let mut set = |line: u32| {
+                if let Some(mark) = marks.get_mut(line as usize) {
+                    *mark |= bits;
+                    count += 1;
+                }
+            };
+            let Postings { last_line: mut line, gaps } = self.postings[word as usize];
+            set(line);
+            let mut gap = 0;
+            for byte in self.gaps.get(gaps as usize).map_or(&[][..], Vec::as_slice).iter().rev() {
+                gap = gap << 7 | u32::from(byte & 0x7f);
+                if byte & 0x80 == 0 {
+                    line -= std::mem::take(&mut gap);
+                    set(line);
+                }
+            }
+        }
+        count
+    }
+
+    /// What counts most is how much of the query one line holds, then how much the entry holds, then brevity.
+    fn hit(&self, document: &Document, marks: &[u32], weights: &[f32; MAX_TERMS]) -> Option<Hit> {
+        let marks = &marks[document.lines.clone()];
+        let all = marks.iter().fold(0, |all, mark| all | mark);
+        if all == 0 {
+            return None;
+        }
+        let mut best = [(0.0, 0); SHOWN_LINES];
+        for (line, &mark) in marks.iter().enumerate().filter(|(_, mark)| **mark != 0) {
+            let words = f32::from(self.lines[document.lines.start + line] as u8);
+            let score = coverage(mark, weights) * (100.0 + 40.0 / (words + 8.0));
+            if let Some(rank) = best.iter().position(|(other, _)| score > *other) {
+                best[rank..].rotate_right(1);
+                best[rank] = (score, line);
+            }
+        }
+        let (score, line_hash) =
+            (best[0].0 + 20.0 * coverage(all, weights), self.lines[document.lines.start + best[0].1]);
+        Some(Hit { position: document.position, is_clean: document.is_clean, score, best, line_hash })
+    }
+}
+
+/// The share of the query that these marks stand for, from 0 to 1.
+fn coverage(marks: u32, weights: &[f32; MAX_TERMS]) -> f32 {
+    let (mut terms, mut sum) = (marks as u16, 0.0);
+    while terms != 0 {
+        let bit = terms.trailing_zeros() as usize;
+        sum += weights[bit] * if marks >> (bit + MAX_TERMS) & 1 == 1 { 1.0 } else { PARTIAL };
+        terms &= terms - 1;
+    }
+    sum
+}
+
+/// A line of base64 has no words, and would fill the vocabulary.
+fn is_encoded(line: &str) -> bool {
+    line.len() >= 256 && line.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
+}

@@ -1,0 +1,57 @@
+//! A compact set of words.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+/// Numbers words in the order in which they first come.
+#[derive(Default)]
+pub struct Vocabulary {
+    /// Every word, each followed by a line break, so that one scan searches them all.
+    text: String,
+    /// Where each word's line break is.
+    ends: Vec<u32>,
+    table: HashTable<u32>,
+}
+
+/// A quick hash that is never stored.
+pub fn hash(text: &str) -> u64 {
+    FxBuildHasher.hash_one(text)
+}
+
+impl Vocabulary {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn word(&self, number: u32) -> &str {
+        word(&self.text, &self.ends, number)
+    }
+
+    pub fn find(&self, word: &str) -> Option<u32> {
+        self.table.find(hash(word), |&number| self.word(number) == word).copied()
+    }
+
+    /// The number of `new`, which is added if need be.
+    pub fn add(&mut self, new: &str) -> u32 {
+        self.find(new).unwrap_or_else(|| {
+            let number = self.ends.len() as u32;
+            self.ends.push((self.text.len() + new.len()) as u32);
+            self.text.extend([new, "\n"]);
+            self.table.insert_unique(hash(new), number, |&number| hash(word(&self.text, &self.ends, number)));
+            number
+        })
+    }
+
+    /// The words that hold `part`, once for each time that they do.
+    pub fn containing<'a>(&'a self, part: &'a str) -> impl Iterator<Item = u32> + 'a {
+        let found = memchr::memmem::find_iter(self.text.as_bytes(), part);
+        found.map(|at| self.ends.partition_point(|&end| end as usize <= at) as u32)
+    }
+}
+
+fn word<'a>(text: &'a str, ends: &[u32], number: u32) -> &'a str {
+    let start = number.checked_sub(1).map_or(0, |before| ends[before as usize] + 1);
+    &text[start as usize..ends[number as usize] as usize]
+}
