@@ -88,7 +88,7 @@ impl CompactionModel {
         }
         let (size, trigger) = self.steps.watch.get();
         let reported =
-            is_reply.then(|| message.get("usage").parse::<Usage>()).flatten().unwrap_or_default().total_tokens;
+            is_reply.then(|| message.get("usage").parse::<Usage>()).flatten().unwrap_or_default().context_tokens();
         let size = if reported > 0 {
             reported.max(size)
         } else {

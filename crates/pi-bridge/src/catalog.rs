@@ -69,6 +69,22 @@ impl Catalog for JsCatalog {
         stream.map_err(Js::thrown)?.call_async("result", args![]).await.map(Js::data).map_err(Js::thrown)
     }
 
+    async fn stream(
+        &self,
+        model: &Model,
+        context: Data,
+        options: Data,
+        on_text: Box<dyn Fn(String)>,
+    ) -> Result<Data, Thrown> {
+        let stream =
+            self.0.try_call("streamSimple", args![self.original(model), &context, &options]).map_err(Js::thrown)?;
+        let on_text = Callback::new(move |text| {
+            on_text(text[0].string());
+            Js::default()
+        });
+        host().call_async("follow", &[stream, on_text.function()]).await.map(Js::data).map_err(Js::thrown)
+    }
+
     async fn classify(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown> {
         let result = self.0.call_async("classify", args![self.original(model), &context, &options]).await;
         result.map(Js::data).map_err(Js::thrown)

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use pi_common::host::{Catalog, Context, Data, Foreign, Mode, Severity, Signal, Thrown};
 use pi_common::models::Model;
-use pi_common::view::{Flow, Screen};
+use pi_common::view::{Flow, Screen, Window};
 use serde_json::Value;
 
 use crate::catalog::{JsCatalog, model};
@@ -41,6 +41,14 @@ impl Context for JsContext {
 
     fn is_project_trusted(&self) -> bool {
         self.0.call("isProjectTrusted", args![]).is_true()
+    }
+
+    fn project_needs_trust(&self) -> bool {
+        host().at("sdk").call("hasTrustRequiringProjectResources", args![self.cwd()]).is_true()
+    }
+
+    fn has_saved_trust(&self) -> bool {
+        host().call("savedTrust", args![self.cwd()]).is_true()
     }
 
     fn is_idle(&self) -> bool {
@@ -88,6 +96,10 @@ impl Context for JsContext {
         self.session("getBranch", args![]).data()
     }
 
+    fn custom_data(&self, custom_type: &str) -> Vec<Data> {
+        host().call("customData", args![self.0.clone(), custom_type]).items()
+    }
+
     fn project(&self, extra: Vec<Value>) -> Data {
         let entries = self.session("getBranch", args![]).call("concat", args![Js::of(&extra)]);
         host().at("sdk").call("buildSessionProjection", &[entries]).at("entries").data()
@@ -106,12 +118,20 @@ impl Context for JsContext {
         options.iter().position(|option| *option == picked)
     }
 
+    async fn confirm(&self, title: &str, message: &str) -> bool {
+        self.0.at("ui").call_async("confirm", args![title, message]).await.is_ok_and(|answer| answer.is_true())
+    }
+
     async fn edit(&self, title: &str, text: &str) -> Option<String> {
         self.ask("editor", args![title, text]).await
     }
 
     async fn show(&self, screen: Rc<dyn Screen>) {
-        let shown = screen.clone();
+        let (shown, opening) = (screen.clone(), screen.clone());
+        let opened = Callback::new(move |window| {
+            opening.opened(Rc::new(window[0].clone()));
+            Js::default()
+        });
         let render = Callback::new(move |frame| {
             let size = |key| frame[0].at(key).whole().unwrap_or_default() as usize;
             let painter = Painter { theme: frame[0].at("theme"), width: size("width"), input: frame[0].at("input") };
@@ -119,6 +139,18 @@ impl Context for JsContext {
         });
         let stays_open =
             Callback::new(move |key| key[0].read().is_none_or(|key| screen.press(key) == Flow::Stay).into());
-        let _ = host().call_async("show", &[self.0.clone(), render.function(), stays_open.function()]).await;
+        let _ = host()
+            .call_async("show", &[self.0.clone(), render.function(), stays_open.function(), opened.function()])
+            .await;
+    }
+}
+
+impl Window for Js {
+    fn redraw(&self) {
+        self.call("redraw", args![]);
+    }
+
+    fn close(&self) {
+        self.call("close", args![]);
     }
 }

@@ -15,9 +15,21 @@ pub struct Painter {
 impl Painter {
     pub fn paint(&self, rows: Vec<Row>) -> Js {
         let tui = host().at("tui");
+        let wrap = |spans: &[Span]| tui.call("wrapTextWithAnsi", args![self.styled(spans), self.width.max(1)]).each();
         let lines = |row| match row {
             Row::Clipped(spans) => vec![self.styled(&spans).into()],
-            Row::Wrapped(spans) => tui.call("wrapTextWithAnsi", args![self.styled(&spans), self.width.max(1)]).each(),
+            Row::Wrapped(spans) => wrap(&spans),
+            Row::Head(spans, most, hint) => {
+                let mut lines = wrap(&spans);
+                if lines.len() > most {
+                    lines.splice(most.., wrap(&[hint]));
+                }
+                lines
+            }
+            Row::Tail(spans, most) => {
+                let mut lines = wrap(&spans);
+                lines.split_off(lines.len().saturating_sub(most))
+            }
             Row::Rule => vec![self.theme.call("fg", args!["border", "─".repeat(self.width)])],
             Row::Input => self.input.call("render", args![self.width]).each(),
         };

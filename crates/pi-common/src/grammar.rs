@@ -66,7 +66,12 @@ pub struct Vocabulary<'a> {
     pub catalog: Option<&'a dyn Catalog>,
     /// The levels of the selection that the command would edit.
     pub levels: &'a dyn Fn() -> Vec<Level>,
+    /// The choices for the open slots.
+    pub words: Words<'a>,
 }
+
+/// Gives the choices for a [`Slot::Any`] of this name, each with its description.
+pub type Words<'a> = &'a dyn Fn(&str) -> Vec<(String, String)>;
 
 impl<A> Form<A> {
     /// A form.
@@ -121,6 +126,12 @@ impl<A: Copy> Grammar<'_, A> {
             }));
         }
         completions
+    }
+
+    /// Whether these whole words are the start of a form, or all of one.
+    pub fn can_start_with(&self, words: &str) -> bool {
+        let count = words.split_whitespace().count();
+        self.forms.iter().any(|form| form.slots.get(..count).and_then(|slots| capture(slots, words)).is_some())
     }
 
     /// A first word that names a subcommand is never taken for anything else.
@@ -190,7 +201,10 @@ impl Slot {
                 search(models, |model| model.id.clone())
             }
             Self::Selector => search(models(Kind::Chat).await, Model::to_string),
-            Self::Any(_) | Self::Text(_) => Vec::new(),
+            Self::Any(name) => {
+                (vocabulary.words)(name).into_iter().filter(|(choice, _)| choice.starts_with(word)).collect()
+            }
+            Self::Text(_) => Vec::new(),
         }
     }
 }

@@ -16,6 +16,8 @@ pub mod models;
 pub mod picker;
 pub mod reply;
 pub mod report;
+pub mod scoped;
 pub mod settings;
 pub mod text;
+pub mod tool;
 pub mod view;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -9,7 +10,7 @@ use crate::host::Catalog;
 use crate::settings::{Object, present};
 
 /// A model as settings name it.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub struct Selection {
     /// The provider's id.
     pub provider: String,
@@ -21,7 +22,7 @@ pub struct Selection {
 }
 
 /// A reasoning level.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "Pi's own names")]
 pub enum Level {
@@ -88,6 +89,14 @@ pub enum Unusable {
     UnsupportedReasoning,
 }
 
+impl Unusable {
+    /// The reason as a sentence about a model.
+    pub fn about(self, model: &impl fmt::Display) -> String {
+        let code = if self == Self::UnsupportedReasoning { "unsupported-reasoning" } else { "model-unavailable" };
+        format!("{code}: {model} cannot be used: {self}.")
+    }
+}
+
 impl Selection {
     /// A selection without a reasoning level.
     pub fn new(provider: &str, model: &str) -> Self {
@@ -105,19 +114,19 @@ impl Selection {
         if model.is_virtual() { Err(Unusable::Virtual) } else { Ok(model) }
     }
 
+    /// The levels that a user may choose for this chat model.
+    pub fn levels(&self, catalog: &dyn Catalog) -> Result<Vec<Level>, Unusable> {
+        Ok([Level::Default].into_iter().chain(catalog.levels(&self.find(catalog, Kind::Chat)?)).collect())
+    }
+
     /// The model, if a request to it can be made as selected. Never another model or another level.
     pub fn resolve(&self, catalog: &dyn Catalog, kind: Kind) -> Result<Model, Unusable> {
         let model = self.find(catalog, kind)?;
-        if self.level() != Level::Default && !allowed_levels(catalog, &model).contains(&self.level()) {
+        if self.level() != Level::Default && !catalog.levels(&model).contains(&self.level()) {
             return Err(Unusable::UnsupportedReasoning);
         }
         if catalog.has_credentials(&model) { Ok(model) } else { Err(Unusable::NoCredentials) }
     }
-}
-
-/// The levels that a user may choose for a model.
-pub fn allowed_levels(catalog: &dyn Catalog, model: &Model) -> Vec<Level> {
-    [Level::Default].into_iter().chain(catalog.levels(model)).collect()
 }
 
 /// The models that a user may choose: physical, and with credentials.
@@ -161,6 +170,11 @@ impl Level {
     /// Its name.
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize]
+    }
+
+    /// Their names, with commas.
+    pub fn list(levels: &[Self]) -> String {
+        levels.iter().map(|level| level.name()).collect::<Vec<_>>().join(", ")
     }
 
     /// The request's `reasoning` option, which `default` and `off` leave out.

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use crate::host::{Context, Mode, Pi};
-use crate::models::{Model, Selection};
+use crate::models::{Kind, Model, Selection, choosable};
 use crate::text::label;
 use crate::view::{Flow, Key, Row, Screen, Style};
 
@@ -16,8 +16,8 @@ const DECORATED_HEIGHT: usize = 10;
 pub struct Choices<'a> {
     /// The question.
     pub title: &'a str,
-    /// Every model that may be picked.
-    pub models: Vec<Model>,
+    /// What the model is for.
+    pub kind: Kind,
     /// Those to show first, until the user presses Tab. Empty for all.
     pub shortlist: Vec<Selection>,
     /// The one in use.
@@ -25,8 +25,13 @@ pub struct Choices<'a> {
 }
 
 /// Asks the user for a model. `None` if they cancel, or if there is no UI.
-pub async fn pick(pi: Rc<dyn Pi>, ctx: &dyn Context, choices: Choices<'_>) -> Option<Model> {
-    let picker = Rc::new(Picker::new(choices, Box::new(move |query, texts| pi.fuzzy(query, texts))));
+pub async fn ask(pi: Rc<dyn Pi>, ctx: &dyn Context, choices: Choices<'_>) -> Result<Option<Model>, String> {
+    let models = choosable(&*ctx.catalog(), choices.kind).await;
+    if models.is_empty() {
+        let kind = if choices.kind == Kind::Chat { "chat" } else { "classifier" };
+        return Err(format!("No {kind} model has credentials. Use /login, or add one to models.json."));
+    }
+    let picker = Rc::new(Picker::new(choices, models, Box::new(move |query, texts| pi.fuzzy(query, texts))));
     let index = match ctx.mode() {
         Mode::NoUi => None,
         Mode::Rpc => {
@@ -42,7 +47,7 @@ pub async fn pick(pi: Rc<dyn Pi>, ctx: &dyn Context, choices: Choices<'_>) -> Op
             picker.state.borrow().picked
         }
     };
-    picker.models.get(index?).cloned()
+    Ok(index.and_then(|index| picker.models.get(index).cloned()))
 }
 
 type Search = Box<dyn Fn(&str, &[String]) -> Vec<usize>>;
@@ -67,8 +72,8 @@ struct State {
 }
 
 impl Picker {
-    fn new(choices: Choices<'_>, search: Search) -> Self {
-        let Choices { title, mut models, shortlist, current } = choices;
+    fn new(choices: Choices<'_>, mut models: Vec<Model>, search: Search) -> Self {
+        let Choices { title, shortlist, current, .. } = choices;
         let is_current = |model: &Model| current.is_some_and(|current| model.is(current));
         models.sort_by(|a, b| is_current(b).cmp(&is_current(a)).then_with(|| a.provider.cmp(&b.provider)));
         let listed = |index: &usize| shortlist.iter().any(|selection| models[*index].is(selection));
@@ -179,10 +184,9 @@ mod tests {
         let model =
             |n: usize| Model { provider: ["zed", "acme"][n % 2].into(), id: format!("m{n}"), ..Model::default() };
         let current = Selection::new("zed", "m4");
-        let choices =
-            Choices { title: "Pick", models: (0..30).map(model).collect(), shortlist, current: Some(&current) };
+        let choices = Choices { title: "Pick", kind: Kind::Chat, shortlist, current: Some(&current) };
         let contains = |query: &str, texts: &[String]| (0..texts.len()).filter(|&i| texts[i].contains(query)).collect();
-        Picker::new(choices, Box::new(contains))
+        Picker::new(choices, (0..30).map(model).collect(), Box::new(contains))
     }
 
     fn lines(picker: &Picker, height: usize) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 use std::ops::{Add, AddAssign};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::host::Data;
@@ -40,7 +41,7 @@ pub enum Stop {
 }
 
 /// Pi's record of the tokens and dollars of one or more requests.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 #[expect(missing_docs, reason = "Pi's own fields")]
 pub struct Usage {
@@ -59,7 +60,7 @@ pub struct Usage {
 }
 
 /// The dollars of a [`Usage`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 #[expect(missing_docs, reason = "Pi's own fields")]
 pub struct Cost {
@@ -83,6 +84,17 @@ impl Reply {
             text: texts.collect::<Vec<_>>().join("\n"),
             calls_tools: blocks.iter().any(|block| block.has("type", "toolCall")),
             usage: message.get("usage").parse().unwrap_or_default(),
+        }
+    }
+}
+
+impl Usage {
+    /// The size of the context once the reply is in it, as Pi counts it.
+    pub fn context_tokens(&self) -> u64 {
+        if self.total_tokens > 0 {
+            self.total_tokens
+        } else {
+            self.input + self.output + self.cache_read + self.cache_write
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What to draw in the terminal. The host applies Pi's theme and fits rows to the width.
 
+use std::rc::Rc;
+
 use crate::text::{label, sanitise};
 
 /// One line of a view, before it is fitted to the width.
@@ -9,6 +11,10 @@ pub enum Row {
     Clipped(Vec<Span>),
     /// Continued on as many lines as it needs.
     Wrapped(Vec<Span>),
+    /// Wrapped, up to this many lines. If there are more, a line with the hint takes their place.
+    Head(Vec<Span>, usize, Span),
+    /// The last lines of a wrapped text, up to this many.
+    Tail(Vec<Span>, usize),
     /// A border across the width.
     Rule,
     /// The screen's text box.
@@ -67,6 +73,16 @@ pub trait Screen {
     fn rows(&self, width: usize, height: usize) -> Vec<Row>;
     /// Handles a key.
     fn press(&self, key: Key) -> Flow;
+    /// Gets the means to change without a key press, once the screen is up.
+    fn opened(&self, _window: Rc<dyn Window>) {}
+}
+
+/// The terminal's side of an open [`Screen`].
+pub trait Window {
+    /// Has the screen drawn again.
+    fn redraw(&self);
+    /// Ends the screen.
+    fn close(&self);
 }
 
 /// A key, after the user's key bindings.

@@ -139,6 +139,13 @@ function services(pi: sdk.ExtensionAPI, guard: Guard): object {
     },
     ownValue: (error: unknown, key: string): unknown => Object.getOwnPropertyDescriptor(error, key)?.value,
     fuzzy: (query: string, texts: string[]): number[] => tui.fuzzyFilter([...texts.keys()], query, (i) => texts[i] ?? ""),
+    savedTrust: (cwd: string): boolean | null => new sdk.ProjectTrustStore(sdk.getAgentDir()).get(cwd),
+    customData: (ctx: Context, customType: string): unknown[] =>
+      ctx.sessionManager.getBranch().flatMap((it) => (it.type === "custom" && it.customType === customType ? [it.data] : [])),
+    async follow(stream: ai.AssistantMessageEventStream, onText: (text: string) => void): Promise<ai.AssistantMessage> {
+      for await (const event of stream) if (event.type === "text_delta") onText(event.delta);
+      return stream.result();
+    },
     compactionSettings: (model?: Model): unknown =>
       sdk.SettingsManager.inMemory({ compaction: pi.getSettings().compaction }).getCompactionSettings(model),
     compact: (ctx: Context, customInstructions?: string): Promise<unknown> =>

@@ -3,8 +3,12 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type Component, Input } from "@earendil-works/pi-tui";
 import type { Call, Guard } from "./guard.ts";
 
-/** The Rust side of a screen. Both give `undefined` after a trap. */
-export type Screen = [render: (frame: object) => string[] | undefined, staysOpen: (key: unknown) => boolean | undefined];
+/** The Rust side of a screen. Each gives `undefined` after a trap. */
+export type Screen = [
+  render: (frame: object) => string[] | undefined,
+  staysOpen: (key: unknown) => boolean | undefined,
+  opened: (window: object) => unknown,
+];
 
 const KEYS = [
   ["up", "tui.select.up"],
@@ -33,10 +37,12 @@ export function drawn(guard: Guard, part: string, name: string, call: Call): Com
 }
 
 /** Gives a screen the keyboard until it closes. */
-export function show(guard: Guard, ctx: ExtensionContext, [render, staysOpen]: Screen): Promise<void> {
+export function show(guard: Guard, ctx: ExtensionContext, [render, staysOpen, opened]: Screen): Promise<void> {
   return ctx.ui.custom<void>((tui, theme, keybindings, done) => {
     const input = new Input();
     guard.own(input, done);
+    // Pi mounts the component after this function returns, and only then can it be closed.
+    setImmediate(() => opened({ redraw: (): void => tui.requestRender(), close: done }));
     return {
       get focused(): boolean {
         return input.focused;

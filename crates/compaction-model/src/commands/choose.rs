@@ -1,8 +1,8 @@
 //! The subcommands that save settings.
 
 use pi_common::host::{Catalog, Pi};
-use pi_common::models::{Kind, Level, Selection, allowed_levels, choosable};
-use pi_common::picker::{Choices, pick};
+use pi_common::models::{Kind, Level, Selection};
+use pi_common::picker::{Choices, ask};
 
 use super::{Answer, Command};
 use crate::settings::{self, Change, Choice, Settings};
@@ -23,11 +23,9 @@ impl Command<'_> {
         current: Option<&Selection>,
         shortlist: Vec<Selection>,
     ) -> Result<Option<Selection>, String> {
-        let models = choosable(&*self.ctx.catalog(), Kind::Chat).await;
-        if models.is_empty() {
-            return Err("No model has credentials. Use /login, or set a provider's API key.".into());
-        }
-        let picked = pick(self.extension.pi.clone(), &**self.ctx, Choices { title, models, shortlist, current }).await;
+        let picked =
+            ask(self.extension.pi.clone(), &**self.ctx, Choices { title, kind: Kind::Chat, shortlist, current })
+                .await?;
         Ok(picked.map(|model| model.selection()))
     }
 
@@ -48,7 +46,7 @@ impl Command<'_> {
         self.ctx.wait_for_idle().await;
         let (pi, catalog) = (&*self.extension.pi, self.ctx.catalog());
         let check = move |kind, selection: &Selection| {
-            selection.resolve(&*catalog, kind).map(drop).map_err(|fault| format!("{selection} cannot be used: {fault}"))
+            selection.resolve(&*catalog, kind).map(drop).map_err(|fault| fault.about(&selection))
         };
         let file = settings::file(pi.files(), &pi.agent_dir());
         file.queued(pi, move |file| change.save(file, &check)).await.map_err(|error| error.after_save())?;
@@ -60,8 +58,7 @@ impl Command<'_> {
 /// The saved model's level, and the levels that it allows.
 pub fn levels(pi: &dyn Pi, catalog: &dyn Catalog) -> Result<(Level, Vec<Level>), String> {
     let selection = saved_model(pi)?;
-    let model = selection.find(catalog, Kind::Chat).map_err(|fault| format!("{selection} cannot be used: {fault}"))?;
-    Ok((selection.level(), allowed_levels(catalog, &model)))
+    Ok((selection.level(), selection.levels(catalog).map_err(|fault| fault.about(&selection))?))
 }
 
 fn saved_model(pi: &dyn Pi) -> Result<Selection, String> {

@@ -98,7 +98,7 @@ pub async fn complete(
 ) -> Vec<Completion> {
     let (pi, catalog, prefix) = (&*extension.pi, ctx.map(Context::catalog), subcommand(name));
     let levels = || catalog.as_deref().and_then(|catalog| choose::levels(pi, catalog).ok()).unwrap_or_default().1;
-    let vocabulary = Vocabulary { pi, catalog: catalog.as_deref(), levels: &levels };
+    let vocabulary = Vocabulary { pi, catalog: catalog.as_deref(), levels: &levels, words: &|_| Vec::new() };
     let mut completions =
         Grammar { command: TYPED, forms: &forms() }.complete(&format!("{prefix}{typed}"), &vocabulary).await;
     completions.iter_mut().for_each(|completion| drop(completion.value.drain(..prefix.len())));

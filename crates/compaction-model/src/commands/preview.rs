@@ -26,9 +26,7 @@ impl Command<'_> {
             Method::Digest => ("No model is called, so it is free.".into(), 0),
             Method::Standard => {
                 let chosen = match plan.chain.first() {
-                    Some(link) => {
-                        link.resolve(ctx).await.map_err(|fault| format!("{link} cannot be used: {fault}."))?.model
-                    }
+                    Some(link) => link.resolve(ctx).await.map_err(|fault| fault.about(link))?.model,
                     None => ctx.model().ok_or("No model is selected.")?,
                 };
                 (

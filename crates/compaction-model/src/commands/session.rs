@@ -45,7 +45,7 @@ impl Command<'_> {
         models.retain(|model| model.id == name && (scoped.is_empty() || scoped.contains(model)));
         match (&models[..], exact) {
             ([model], _) => self.use_for_session(Some(model.selection())),
-            ([], Ok(Err(fault))) => Err(format!("{name} cannot be used: {fault}.")),
+            ([], Ok(Err(fault))) => Err(fault.about(&name)),
             ([], _) => Err(format!("No model of the shortlist has the id {name}. Type <provider>/<model>.")),
             (models, _) => {
                 let names: Vec<_> = models.iter().map(Model::to_string).collect();

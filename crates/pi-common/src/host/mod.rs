@@ -120,6 +120,10 @@ pub trait Context {
     fn cwd(&self) -> String;
     /// Whether Pi loads the project's own settings.
     fn is_project_trusted(&self) -> bool;
+    /// Whether the project holds anything for which Pi asks the user's trust.
+    fn project_needs_trust(&self) -> bool;
+    /// Whether the user has saved a decision to trust the project, or a folder above it.
+    fn has_saved_trust(&self) -> bool;
     /// Whether no run is going on and no message waits for one.
     fn is_idle(&self) -> bool;
     /// Waits for the current run. Only a command's context can.
@@ -144,6 +148,8 @@ pub trait Context {
     fn entry(&self, id: &str) -> Option<Data>;
     /// The entries of the active branch, root first.
     fn branch(&self) -> Data;
+    /// The `data` of the branch's custom entries of one type, oldest first.
+    fn custom_data(&self, custom_type: &str) -> Vec<Data>;
     /// What the model would see if `extra` entries followed the branch: a list of `{sourceEntry, messages}`.
     fn project(&self, extra: Vec<Value>) -> Data;
     /// Has Pi compact, as `/compact` does. Aborts a run that is going on.
@@ -153,6 +159,8 @@ pub trait Context {
     fn notify(&self, text: &str, severity: Severity) -> Result<(), Thrown>;
     /// Asks the user to pick one option.
     async fn select(&self, title: &str, options: &[String]) -> Option<usize>;
+    /// Asks the user yes or no. No without a UI.
+    async fn confirm(&self, title: &str, message: &str) -> bool;
     /// Lets the user edit a text.
     async fn edit(&self, title: &str, text: &str) -> Option<String>;
     /// Shows a screen in the terminal until it closes.
@@ -174,6 +182,14 @@ pub trait Catalog {
     fn clamp(&self, model: &Model, level: Level) -> Level;
     /// Sends one chat request, and gives the assistant message.
     async fn chat(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown>;
+    /// [`chat`](Self::chat), telling `on_text` each piece of the text as it comes.
+    async fn stream(
+        &self,
+        model: &Model,
+        context: Data,
+        options: Data,
+        on_text: Box<dyn Fn(String)>,
+    ) -> Result<Data, Thrown>;
     /// Sends one classifier request, and gives its result.
     async fn classify(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown>;
     /// Runs Pi's own summariser, which sends its requests through `job.send`.

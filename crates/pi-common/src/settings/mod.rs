@@ -73,9 +73,23 @@ impl Error {
         matches!(self.cause, Cause::Invalid(_) | Cause::TooLarge(_))
     }
 
+    /// `invalid-config` or `settings-unavailable`.
+    pub fn code(&self) -> &'static str {
+        if self.is_invalid() { "invalid-config" } else { "settings-unavailable" }
+    }
+
+    /// The error, after its code.
+    pub fn coded(&self) -> String {
+        format!("{}: {self}", self.code())
+    }
+
     /// The error of a save, with whether the save happened.
     pub fn after_save(&self) -> String {
-        if let Cause::Unsynced(_) = self.cause { self.to_string() } else { format!("Nothing was saved. {self}") }
+        if let Cause::Unsynced(_) = self.cause {
+            self.to_string()
+        } else {
+            format!("Nothing was saved. {}", self.coded())
+        }
     }
 }
 

@@ -1,0 +1,241 @@
+//! Settings with a global and a project file, and the slash command that edits them.
+
+mod command;
+mod trust;
+mod values;
+
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use self::trust::Trust;
+pub use self::values::{Dollars, Timeout};
+use crate::grammar::Slot;
+use crate::host::{Context, Pi, Severity};
+use crate::models::Kind;
+use crate::report::report;
+use crate::settings::{Error, SettingsFile};
+
+/// What one extension's settings are like. Beside its roles, each has the keys `timeoutMs` and `maxCost`.
+pub struct Spec {
+    /// The name of the command, and of the files without `.json`.
+    pub name: &'static str,
+    /// The custom type of its reports.
+    pub custom_type: &'static str,
+    /// The largest file.
+    pub most_bytes: usize,
+    /// The timeout where no file sets one.
+    pub default_timeout: Timeout,
+    /// The models that it needs. `reasoning` is for the first.
+    pub roles: &'static [Role],
+    /// Its other keys, each a whole number.
+    pub counts: &'static [Count],
+}
+
+/// A key that holds a model. Its subcommand is its name, a provider and a model.
+pub struct Role {
+    /// The key.
+    pub key: &'static str,
+    /// What the model must be.
+    pub kind: Kind,
+    /// `[Word(key), Provider(kind), Model(kind)]`.
+    pub slots: &'static [Slot],
+    /// What the model does, as the picker's question.
+    pub question: &'static str,
+}
+
+/// A key that holds a whole number above zero.
+pub struct Count {
+    /// The key.
+    pub key: &'static str,
+    /// `[Word(key), Any(..)]`.
+    pub slots: &'static [Slot],
+    /// What it limits.
+    pub help: &'static str,
+    /// Its value where no file sets one.
+    pub default: u64,
+}
+
+/// Which file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    /// In Pi's agent folder.
+    Global,
+    /// In the project's `.pi`.
+    Project,
+}
+
+/// An extension's settings, of the strict type `T`, which must leave absent keys out when it is serialised.
+pub struct Scoped<T> {
+    pi: Rc<dyn Pi>,
+    spec: &'static Spec,
+    trust: Trust,
+    settings: PhantomData<T>,
+}
+
+/// Both files as one: a key of the project's replaces the global one whole.
+pub struct Effective<T> {
+    /// The result.
+    pub settings: T,
+    global: Keys,
+    project: Keys,
+    standing: Standing,
+}
+
+/// Whether the project's file counts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    Counts,
+    /// Pi does not trust the project, so the file was not opened.
+    Untrusted,
+    /// Pi trusts it without having asked, and the user has not confirmed the file.
+    Unconfirmed,
+}
+
+type Keys = Map<String, Value>;
+
+impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
+    /// Nothing is read until it is needed.
+    pub fn new(pi: Rc<dyn Pi>, spec: &'static Spec) -> Self {
+        Self { trust: Trust::new(pi.clone()), pi, spec, settings: PhantomData }
+    }
+
+    /// Call it at `session_start`, while the project is still as it was when Pi decided on its trust.
+    pub fn start(&self, ctx: &dyn Context) {
+        self.trust.start(ctx);
+    }
+
+    /// The settings for a call. The first time that it meets an unconfirmed project file, it asks or warns.
+    pub async fn load(&self, ctx: &dyn Context) -> Result<Effective<T>, Error> {
+        let effective = self.read(ctx)?;
+        if effective.standing != Standing::Unconfirmed || !self.trust.is_news(ctx) {
+            return Ok(effective);
+        }
+        if self.ask_to_confirm(ctx).await {
+            return self.read(ctx);
+        }
+        let (path, name) = (self.file(Scope::Project, ctx).path().to_owned(), self.spec.name);
+        let notice = format!(
+            "{path} is ignored, since a repository could use it to choose who gets your data. /{name} trust accepts it."
+        );
+        self.report(ctx, Severity::Warning, &notice);
+        Ok(effective)
+    }
+
+    /// Tells the user, under this extension's custom type.
+    pub fn report(&self, ctx: &dyn Context, severity: Severity, text: &str) {
+        report(&*self.pi, ctx, self.spec.custom_type, severity, text);
+    }
+
+    fn read(&self, ctx: &dyn Context) -> Result<Effective<T>, Error> {
+        let global = self.keys(Scope::Global, ctx)?;
+        let (project, standing) = match ctx.is_project_trusted().then(|| self.keys(Scope::Project, ctx)) {
+            None => (Keys::new(), Standing::Untrusted),
+            Some(Ok(keys)) if keys.is_empty() || self.trust.has_confirmed(&self.file(Scope::Project, ctx), &keys) => {
+                (keys, Standing::Counts)
+            }
+            Some(keys) if self.trust.was_granted(ctx) => (keys?, Standing::Counts),
+            Some(_) => (Keys::new(), Standing::Unconfirmed),
+        };
+        let merged = global.clone().into_iter().chain(project.clone()).collect();
+        let settings = serde_json::from_value(Value::Object(merged)).expect("each key is valid on its own");
+        Ok(Effective { settings, global, project, standing })
+    }
+
+    /// Sets keys in one file; null removes one.
+    async fn save(&self, scope: Scope, changes: Keys, ctx: &dyn Context) -> Result<(), String> {
+        ctx.wait_for_idle().await;
+        let file = self.file(scope, ctx);
+        // Saving confirms the whole file, so whatever else is in it must be the user's already.
+        let mut expected = None;
+        if scope == Scope::Project {
+            if !ctx.is_project_trusted() {
+                return Err("Nothing was saved. Pi does not trust this project; /trust changes that.".into());
+            }
+            let keys = self.keys(scope, ctx).map_err(|error| error.after_save())?;
+            let is_ours = keys.keys().all(|key| changes.contains_key(key)) || self.trust.has_confirmed(&file, &keys);
+            if !is_ours && !self.trust.was_granted(ctx) && !self.ask_to_confirm(ctx).await {
+                let (path, name) = (file.path(), self.spec.name);
+                return Err(format!(
+                    "Nothing was saved. {path} holds settings that you have not confirmed; read it, then run /{name} trust."
+                ));
+            }
+            expected = Some(keys);
+        }
+        let edit = move |settings: &mut T| {
+            let mut keys = to_keys(settings);
+            if expected.is_some_and(|expected| expected != keys) {
+                return Err("another program changed it; try again".into());
+            }
+            keys.extend(changes);
+            keys.retain(|_, value| !value.is_null());
+            serde_json::from_value(Value::Object(keys))
+                .map(|edited| *settings = edited)
+                .map_err(|fault| fault.to_string())
+        };
+        let saved = file.queued(&*self.pi, |file| file.update(edit)).await.map_err(|error| error.after_save())?;
+        match scope {
+            Scope::Global => Ok(()),
+            Scope::Project => self
+                .trust
+                .confirm(&file, to_keys(&saved))
+                .await
+                .map_err(|error| format!("Saved, but not confirmed. {error}")),
+        }
+    }
+
+    async fn ask_to_confirm(&self, ctx: &dyn Context) -> bool {
+        let (Ok(keys), file) = (self.keys(Scope::Project, ctx), self.file(Scope::Project, ctx)) else { return false };
+        let question = format!(
+            "{} says:\n{}\nYour data would go to the models that it names.",
+            file.path(),
+            Value::Object(keys.clone())
+        );
+        let title = format!("Use this project's {} settings?", self.spec.name);
+        ctx.confirm(&title, &crate::text::sanitise(&question)).await && self.trust.confirm(&file, keys).await.is_ok()
+    }
+
+    fn keys(&self, scope: Scope, ctx: &dyn Context) -> Result<Keys, Error> {
+        Ok(to_keys(&self.file(scope, ctx).load::<T>()?.unwrap_or_default()))
+    }
+
+    fn file(&self, scope: Scope, ctx: &dyn Context) -> SettingsFile {
+        let files = self.pi.files();
+        let folder = if scope == Scope::Global { self.pi.agent_dir() } else { files.join(&ctx.cwd(), ".pi") };
+        SettingsFile::new(files, &folder, self.spec.name, self.spec.most_bytes)
+    }
+}
+
+impl<T> Effective<T> {
+    /// The file that a key comes from, if one sets it.
+    pub fn source(&self, key: &str) -> Option<Scope> {
+        [Scope::Project, Scope::Global].into_iter().find(|&scope| self.keys(scope).contains_key(key))
+    }
+
+    fn value(&self, key: &str) -> Option<&Value> {
+        self.keys(self.source(key)?).get(key)
+    }
+
+    fn keys(&self, scope: Scope) -> &Keys {
+        if scope == Scope::Global { &self.global } else { &self.project }
+    }
+}
+
+impl Scope {
+    /// Its name.
+    pub fn name(self) -> &'static str {
+        if self == Self::Global { "global" } else { "project" }
+    }
+}
+
+fn to_keys(settings: &impl Serialize) -> Keys {
+    match serde_json::to_value(settings) {
+        Ok(Value::Object(keys)) => keys,
+        _ => Keys::new(),
+    }
+}

@@ -1,0 +1,82 @@
+//! Whether the user stands behind a project's file.
+//!
+//! Pi trusts a project without asking when its `.pi` holds only files that Pi does not know, such as ours. A cloned
+//! repository could then choose which provider gets the user's data.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Keys;
+use crate::host::{Context, Pi};
+use crate::settings::{Error, SettingsFile};
+
+const FILE: &str = "ferropi-trust";
+const MOST_BYTES: usize = 4 << 20;
+const VERSION: u64 = 1;
+
+pub struct Trust {
+    pi: Rc<dyn Pi>,
+    pi_asked: Cell<bool>,
+    /// The project that the user has been told about.
+    told: RefCell<Option<String>>,
+}
+
+/// The contents that the user confirmed, by path. A later change, as by `git pull`, needs a new confirmation.
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+struct Confirmed {
+    version: u64,
+    files: BTreeMap<String, Keys>,
+}
+
+impl Default for Confirmed {
+    fn default() -> Self {
+        Self { version: VERSION, files: BTreeMap::new() }
+    }
+}
+
+impl Trust {
+    pub fn new(pi: Rc<dyn Pi>) -> Self {
+        Self { pi, pi_asked: Cell::new(false), told: RefCell::default() }
+    }
+
+    pub fn start(&self, ctx: &dyn Context) {
+        self.pi_asked.set(ctx.project_needs_trust());
+    }
+
+    /// Whether Pi's trust in the project came from the user.
+    pub fn was_granted(&self, ctx: &dyn Context) -> bool {
+        let is_approval = |word: &String| word == "--approve" || word == "-a";
+        self.pi_asked.get() || self.pi.command_line().iter().any(is_approval) || ctx.has_saved_trust()
+    }
+
+    /// True once for each project.
+    pub fn is_news(&self, ctx: &dyn Context) -> bool {
+        self.told.replace(Some(ctx.cwd())) != Some(ctx.cwd())
+    }
+
+    pub fn has_confirmed(&self, file: &SettingsFile, keys: &Keys) -> bool {
+        let confirmed = self.store().load::<Confirmed>().ok().flatten();
+        confirmed
+            .is_some_and(|confirmed| confirmed.version == VERSION && confirmed.files.get(file.path()) == Some(keys))
+    }
+
+    pub async fn confirm(&self, file: &SettingsFile, keys: Keys) -> Result<(), Error> {
+        let path = file.path().to_owned();
+        let add = move |confirmed: &mut Confirmed| {
+            if confirmed.version != VERSION {
+                return Err("a later version of ferropi wrote it".into());
+            }
+            confirmed.files.insert(path, keys);
+            Ok(())
+        };
+        self.store().queued(&*self.pi, |store| store.update(add)).await.map(drop)
+    }
+
+    fn store(&self) -> SettingsFile {
+        SettingsFile::new(self.pi.files(), &self.pi.agent_dir(), FILE, MOST_BYTES)
+    }
+}

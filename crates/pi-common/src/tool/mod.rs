@@ -1,0 +1,119 @@
+//! What the tools that ask another model have in common: deadlines, safe causes, schemas, results and usage lines.
+
+mod cause;
+mod deadline;
+
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub use self::cause::{Cause, Clue};
+pub use self::deadline::{Deadline, Interrupt};
+use crate::reply::Usage;
+use crate::text::count;
+
+/// What requests have cost so far.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Spent {
+    /// The sum of the replies' usage.
+    pub usage: Usage,
+    /// False if a request began and its usage never came.
+    pub usage_complete: bool,
+}
+
+impl Default for Spent {
+    fn default() -> Self {
+        Self { usage: Usage::default(), usage_complete: true }
+    }
+}
+
+impl std::ops::AddAssign for Spent {
+    fn add_assign(&mut self, more: Self) {
+        self.usage += more.usage;
+        self.usage_complete &= more.usage_complete;
+    }
+}
+
+/// Pi's tool result for one object, which has an `ok` and may have a `usage`.
+pub fn result(object: &impl Serialize) -> Value {
+    let object = json!(object);
+    let mut result = json!({
+        "content": [{"type": "text", "text": object.to_string()}],
+        "isError": object["ok"] != true,
+        "details": object,
+        "structuredContent": object,
+    });
+    if let Some(usage) = object.get("usage") {
+        result["usage"] = usage.clone();
+    }
+    result
+}
+
+/// A partial result that only the tool's view reads.
+pub fn progress(details: Value) -> Value {
+    json!({"content": [], "details": details})
+}
+
+/// The closed JSON schema of a tool's arguments, in the plain form that every provider takes.
+pub fn input_schema<T: JsonSchema>() -> Value {
+    schema::<T>(SchemaSettings::draft07().for_deserialize(), |schema| {
+        // An optional argument is left out, not null.
+        for key in ["type", "enum"] {
+            let Some(Value::Array(choices)) = schema.get_mut(key) else { continue };
+            choices.retain(|choice| !choice.is_null() && (key, choice.as_str()) != ("type", Some("null")));
+            if let ("type", [only]) = (key, &choices[..]) {
+                let only = only.clone();
+                schema.insert(key.into(), only);
+            }
+        }
+        schema.remove("default");
+    })
+}
+
+/// The closed JSON schema of a tool's result object.
+pub fn output_schema<T: JsonSchema>() -> Value {
+    schema::<T>(SchemaSettings::draft07().for_serialize(), |schema| _ = schema.remove("description"))
+}
+
+fn schema<T: JsonSchema>(mut settings: SchemaSettings, simplify: fn(&mut Schema)) -> Value {
+    (settings.inline_subschemas, settings.meta_schema) = (true, None);
+    let close = RecursiveTransform(move |schema: &mut Schema| {
+        schema.remove("title");
+        schema.remove("format");
+        if schema.get("properties").is_some() {
+            schema.insert("additionalProperties".into(), false.into());
+        }
+        simplify(schema);
+    });
+    settings.with_transform(close).into_generator().into_root_schema_for::<T>().to_value()
+}
+
+/// Token counts as Pi's footer writes them: `↑1.2k ↓340 R8.0k W900`.
+pub fn token_counts(usage: &Usage) -> String {
+    let written = if usage.cache_write > 0 { format!(" W{}", count(usage.cache_write)) } else { String::new() };
+    format!("↑{} ↓{} R{}{written}", count(usage.input), count(usage.output), count(usage.cache_read))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_input_schema_is_closed_and_has_no_nulls() {
+        #[derive(JsonSchema)]
+        #[expect(dead_code)]
+        struct Input {
+            /// Some words.
+            text: String,
+            count: Option<bool>,
+        }
+        let properties =
+            json!({"text": {"description": "Some words.", "type": "string"}, "count": {"type": "boolean"}});
+        let expected =
+            json!({"type": "object", "properties": properties, "required": ["text"], "additionalProperties": false});
+        assert_eq!(input_schema::<Input>(), expected);
+    }
+}
