@@ -117,7 +117,7 @@ impl From<Category> for Failure {
 impl From<Unusable> for Failure {
     fn from(unusable: Unusable) -> Self {
         Self::from(match unusable {
-            Unusable::Unknown | Unusable::Virtual => Category::ModelUnavailable,
+            Unusable::Unknown | Unusable::Virtual | Unusable::NoWindow => Category::ModelUnavailable,
             Unusable::NoCredentials => Category::AuthenticationUnavailable,
             Unusable::UnsupportedReasoning => Category::Settings,
         })

@@ -2,12 +2,12 @@
 
 use checkpoint::{Budget, History};
 use pi_common::host::{CompactionSettings, Context};
+use pi_common::models::HELD_BACK;
 use pi_session::Role;
 
 use crate::CompactionModel;
 use crate::branch::Branch;
 use crate::plan::Plan;
-use crate::sender::HELD_BACK;
 
 /// Stands for a window that the catalog does not give.
 const UNKNOWN_WINDOW: usize = 1 << 30;

@@ -10,9 +10,6 @@ use pi_common::reply::Reply;
 use crate::failure::{Budget, Category, Failure};
 use crate::meter::Meter;
 
-/// What Pi's provider layer keeps free of the window before it lowers a request's output limit.
-pub const HELD_BACK: u64 = 4_096;
-
 #[derive(Clone)]
 pub struct Sender {
     pub pi: Rc<dyn Pi>,

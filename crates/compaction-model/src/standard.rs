@@ -4,13 +4,14 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use pi_common::host::{Data, NativeSummary, Pi, SendRequest};
+use pi_common::models::HELD_BACK;
 use pi_common::reply::Usage;
 use serde_json::json;
 
 use crate::chain::Summariser;
 use crate::failure::{Budget, Category, Failure};
 use crate::report::NAME;
-use crate::sender::{HELD_BACK, Sender};
+use crate::sender::Sender;
 
 /// The `details` of compactions whose file lists Pi does not carry over: ours, and those of the extensions that
 /// people switch from.

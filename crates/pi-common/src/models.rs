@@ -9,6 +9,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::host::Catalog;
 use crate::settings::{Object, present};
 
+/// What Pi's provider layer keeps free of a window before it lowers a request's output limit.
+pub const HELD_BACK: u64 = 4_096;
+
 /// A model as settings name it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub struct Selection {
@@ -81,6 +84,9 @@ pub enum Unusable {
     /// It only routes to other models.
     #[error("it is a virtual model, which could send the text anywhere; choose a physical one")]
     Virtual,
+    /// The catalog does not say how much it can read.
+    #[error("the catalog gives no context window for it; set one in models.json")]
+    NoWindow,
     /// The provider has no credentials.
     #[error("its provider has no credentials; use /login or set its API key")]
     NoCredentials,

@@ -42,6 +42,7 @@
 //! extension without that module fails the release. It should check what the extension registers
 //! ([`Pi::commands`], [`Pi::tools`]), that it shows and cancels without a request, and its main job.
 
+mod check;
 mod events;
 pub mod generate;
 mod home;
@@ -57,6 +58,7 @@ mod terminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use check::{assert_has, assert_lacks};
 pub use events::{Event, Events, Notice};
 pub use home::Home;
 pub use json_text::{list, text_of};

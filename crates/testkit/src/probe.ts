@@ -1,5 +1,6 @@
 // Runs a test's JavaScript inside Pi, for what RPC has no command for.
 import { writeFileSync } from "node:fs";
+import * as ai from "@earendil-works/pi-ai";
 import * as sdk from "@earendil-works/pi-coding-agent";
 
 // Only the runner knows the other extensions' completions, and nothing hands it out.
@@ -18,8 +19,8 @@ export default (pi: sdk.ExtensionAPI): void =>
     async handler(input, ctx) {
       const { code, file } = JSON.parse(input) as { code: string; file: string };
       try {
-        const run = new Function("pi", "ctx", "sdk", "runner", `return (async () => {${code}\n})()`);
-        writeFileSync(file, JSON.stringify({ value: await run(pi, ctx, sdk, shared.testkitRunner?.current) }));
+        const run = new Function("pi", "ctx", "sdk", "ai", "runner", `return (async () => {${code}\n})()`);
+        writeFileSync(file, JSON.stringify({ value: await run(pi, ctx, sdk, ai, shared.testkitRunner?.current) }));
       } catch (error) {
         writeFileSync(file, JSON.stringify({ error: String(error) }));
       }

@@ -95,9 +95,11 @@ function registrations(pi: sdk.ExtensionAPI, guard: Guard, packageName: string):
       });
     },
     registerEntryView(customType: string): void {
-      pi.registerEntryRenderer(customType, (input, { expanded }, theme) =>
-        drawn(guard, "entry", customType, { input, theme, expanded }),
-      );
+      pi.registerEntryRenderer(customType, (input, { expanded }, theme) => {
+        const component = drawn(guard, "entry", customType, { input, theme, expanded });
+        // Pi leaves a blank line for any component, even an empty one.
+        return component.render(process.stdout.columns ?? 80).length > 0 ? component : undefined;
+      });
     },
   };
 }

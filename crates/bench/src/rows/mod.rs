@@ -1,5 +1,6 @@
 //! The measures, in the order of the table.
 
+mod advisor;
 mod cost;
 mod digest_time;
 mod each_turn;
@@ -21,4 +22,5 @@ pub const ALL: &[(&str, Measure)] = &[
     ("start", start::measure),
     ("each-turn", each_turn::measure),
     ("scale", scale::measure),
+    ("advisor", advisor::measure),
 ];

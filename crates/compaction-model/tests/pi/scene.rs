@@ -1,6 +1,7 @@
 //! The settings, sessions and scripts that several tests share.
 
 use testkit::{Draft, Model, Pi, Reply, Request, Setup, Value, generate, json};
+pub use testkit::{assert_has, assert_lacks};
 
 pub const FILE: &str = "compaction-model.json";
 pub const CHAT: &str = "mock/chat";
@@ -117,20 +118,6 @@ pub fn summarisers(pi: &Pi) -> Vec<String> {
 pub fn recall(pi: &Pi, arguments: Value) -> String {
     pi.provider.script(move |request| Reply::steps(request, 1, |_| Reply::tool("session_recall", arguments.clone())));
     pi.prompt("Look it up.").tool_results().remove(0)
-}
-
-#[track_caller]
-pub fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no {part:?} in:\n{text:.1500}");
-    }
-}
-
-#[track_caller]
-pub fn assert_lacks(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(!text.contains(part), "{part:?} in:\n{text:.1500}");
-    }
 }
 
 /// Each tool call is answered by the results that follow it, and by no others.

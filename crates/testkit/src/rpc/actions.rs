@@ -120,7 +120,7 @@ impl Pi {
     }
 
     /// Runs the body of an async JavaScript function inside Pi, and gives what it returns. In scope: an extension's
-    /// `pi`, a command's `ctx`, the `sdk` module and Pi's extension `runner`.
+    /// `pi`, a command's `ctx`, the `sdk` and `ai` modules and Pi's extension `runner`.
     pub fn eval(&self, code: &str) -> Value {
         let file = self.home.root.join("eval.json");
         self.command(&format!("/{EVAL} {}", json!({"code": code, "file": file})));

@@ -1,0 +1,216 @@
+//! Failures. Each message is fixed text with a remedy, and never quotes a provider or a rejected reply.
+
+use pi_common::host::Thrown;
+use pi_common::models::{Selection, Unusable};
+use pi_common::scoped::Scope;
+use pi_common::settings;
+use pi_common::tool::{Cause, Clue, Interrupt};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Number;
+
+const OURS: &str = "advisor-error";
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Fault {
+    pub code: Code,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<Box<Limit>>,
+    /// Always gathered, and dropped unless the call asked for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnostics: Option<Box<Diagnostics>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Code {
+    InvalidArgument,
+    NotFound,
+    Busy,
+    NotConfigured,
+    InvalidConfig,
+    SettingsUnavailable,
+    ModelUnavailable,
+    UnsupportedReasoning,
+    LimitExceeded,
+    ProviderFailed,
+    InvalidResponse,
+    Cancelled,
+    Timeout,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Limit {
+    /// `context-tokens`, or `cost` in dollars.
+    pub resource: String,
+    pub maximum: Number,
+    pub actual: Number,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Diagnostics {
+    pub phase: Phase,
+    pub category: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<Selection>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selection_source: Option<Scope>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub http_status: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Phase {
+    #[default]
+    Validation,
+    Preparation,
+    Completion,
+    ResponseValidation,
+    Commit,
+}
+
+impl Fault {
+    pub fn new(code: Code, message: &str) -> Self {
+        let diagnostics = Diagnostics { category: OURS.into(), ..Diagnostics::default() };
+        Self { code, message: message.into(), limit: None, diagnostics: Some(Box::new(diagnostics)) }
+    }
+
+    pub fn not_found() -> Self {
+        Self::new(
+            Code::NotFound,
+            "This branch has no such consultation. List them with advisor_sessions, or start a new one.",
+        )
+    }
+
+    pub fn busy() -> Self {
+        Self::new(Code::Busy, "That consultation is waiting for a reply. Try again when it has come.")
+    }
+
+    pub fn too_long(window: u64, tokens: u64) -> Self {
+        let message = "The consultation would not fit the advisor's window with a reply. Send less, or start a new one with a summary.";
+        Self::over(message, Limit { resource: "context-tokens".into(), maximum: window.into(), actual: tokens.into() })
+    }
+
+    pub fn too_dear(max_cost: f64, cost: f64) -> Self {
+        let [maximum, actual] = [max_cost, cost].map(|dollars| Number::from_f64(dollars).unwrap_or(0.into()));
+        let message =
+            "This request would take the consultation past the user's maxCost. Go on without it, or ask the user.";
+        Self::over(message, Limit { resource: "cost".into(), maximum, actual })
+    }
+
+    pub fn provider_aborted() -> Self {
+        Self::provider(Cause::Unknown, "provider-aborted", None, None)
+    }
+
+    /// From the `errorMessage` of a failed reply.
+    pub fn provider_error(provider: &str, error: &str) -> Self {
+        if matches!(error, "timeout must be an integer" | "timeout must be a positive integer") {
+            return Self::provider(Cause::Unknown, "sdk-error", None, Some("sdk-invalid-timeout"));
+        }
+        let Clue { cause, status, rest } = Clue::read(error);
+        let wants_tools =
+            (provider, status) == ("xai", Some(400)) && rest.contains("tool_choice") && rest.contains("no tools");
+        let category = if cause == Cause::Unknown { "provider-error".into() } else { word(&cause) };
+        Self::provider(cause, &category, status, wants_tools.then_some("tool-choice-without-tools"))
+    }
+
+    /// The session could not be written.
+    pub fn unsaved() -> Self {
+        Self::explained(
+            "The reply could not be saved in the session, so the consultation is as it was.",
+            "local-error",
+            None,
+            None,
+        )
+    }
+
+    fn over(message: &str, limit: Limit) -> Self {
+        Self { limit: Some(Box::new(limit)), ..Self::new(Code::LimitExceeded, message) }
+    }
+
+    fn provider(cause: Cause, category: &str, status: Option<u16>, code: Option<&str>) -> Self {
+        Self::explained(&format!("The advisor's request failed{}", cause.remedy()), category, status, code)
+    }
+
+    fn explained(message: &str, category: &str, http_status: Option<u16>, code: Option<&str>) -> Self {
+        let diagnostics = Diagnostics {
+            category: category.into(),
+            http_status,
+            code: code.map(Into::into),
+            ..Diagnostics::default()
+        };
+        Self { diagnostics: Some(Box::new(diagnostics)), ..Self::new(Code::ProviderFailed, message) }
+    }
+}
+
+impl From<Thrown> for Fault {
+    fn from(thrown: Thrown) -> Self {
+        let cause = Cause::of_thrown(&thrown);
+        Self::provider(cause, &word(&cause), None, None)
+    }
+}
+
+impl From<Interrupt> for Fault {
+    fn from(interrupt: Interrupt) -> Self {
+        match interrupt {
+            Interrupt::Cancelled => {
+                Self::new(Code::Cancelled, "The call was cancelled. The consultation is as it was.")
+            }
+            Interrupt::Timeout => Self::new(
+                Code::Timeout,
+                "The advisor did not answer in time. The user can allow more with /advisor timeout.",
+            ),
+        }
+    }
+}
+
+impl From<Unusable> for Fault {
+    fn from(unusable: Unusable) -> Self {
+        let code = if unusable == Unusable::UnsupportedReasoning {
+            Code::UnsupportedReasoning
+        } else {
+            Code::ModelUnavailable
+        };
+        Self::new(
+            code,
+            &format!("The advisor's model cannot be used: {unusable}. The user can change it with /advisor."),
+        )
+    }
+}
+
+impl From<settings::Error> for Fault {
+    fn from(error: settings::Error) -> Self {
+        let code = if error.is_invalid() { Code::InvalidConfig } else { Code::SettingsUnavailable };
+        Self::new(code, "The advisor's settings cannot be used. Ask the user to run /advisor show, which says why.")
+    }
+}
+
+/// The word that stands for a variant in JSON.
+pub fn word(variant: &impl Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(provider: &str, error: &str, expected: &str) {
+        let Diagnostics { category, http_status, code, .. } =
+            *Fault::provider_error(provider, error).diagnostics.unwrap();
+        assert_eq!(format!("{category} {http_status:?} {code:?}"), expected);
+    }
+
+    #[test]
+    fn known_errors_get_a_category_and_the_rest_none() {
+        check("a", "timeout must be an integer", r#"sdk-error None Some("sdk-invalid-timeout")"#);
+        check("openai", "OpenAI API error (418): teapot", "provider-error Some(418) None");
+        check("a", "something else", "provider-error None None");
+        let refusal = "xai API error (400): A tool_choice was set on the request but no tools were specified.";
+        check("xai", refusal, r#"provider-rejection Some(400) Some("tool-choice-without-tools")"#);
+    }
+}

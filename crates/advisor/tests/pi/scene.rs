@@ -1,0 +1,59 @@
+//! What several tests share.
+
+use testkit::{Model, Pi, Reply, Request, Setup, Value, json};
+
+pub const FILE: &str = "advisor.json";
+pub const SAGE: &str = "wise/sage";
+
+pub fn sage() -> Value {
+    json!({"provider": "wise", "model": "sage"})
+}
+
+pub fn installed() -> Setup {
+    Pi::with(&["advisor"]).model(Model::new(SAGE).reasoning().prices(10.0, 50.0)).script(advising(numbered))
+}
+
+pub fn configured() -> Setup {
+    installed().agent_file(FILE, json!({"model": sage()}))
+}
+
+pub fn numbered(request: &Request) -> Reply {
+    Reply::text(format!("Advice {}.", request.index))
+}
+
+/// The agent makes the call that its prompt spells out as JSON, and the advisor answers as `advisor` does.
+pub fn advising(mut advisor: impl FnMut(&Request) -> Reply + Send) -> impl FnMut(&Request) -> Reply + Send {
+    move |request| match request.last().text.parse::<Value>() {
+        _ if !request.model.starts_with("mock/") => advisor(request),
+        Ok(call) if request.last().role == "user" => Reply::tool(call[0].as_str().unwrap(), call[1].clone()),
+        _ => Reply::usual(request),
+    }
+}
+
+/// Has the agent call a tool, and gives the result object, which must match the tool's schema.
+pub fn call(pi: &Pi, tool: &str, arguments: Value) -> Value {
+    let end = pi.prompt(&json!([tool, arguments]).to_string()).of("tool_execution_end").remove(0);
+    let result = &end["result"];
+    assert_eq!(result["content"][0]["text"].as_str().unwrap().parse::<Value>().unwrap()["ok"], result["details"]["ok"]);
+    assert_eq!(end["isError"], result["details"]["ok"] == false);
+    pi.check_output(tool, &result["details"]);
+    result["details"].clone()
+}
+
+pub fn start(pi: &Pi, message: &str) -> String {
+    let advice = call(pi, "advisor", json!({"message": message}));
+    advice["session"].as_str().unwrap_or_else(|| panic!("{advice}")).into()
+}
+
+pub fn go_on(pi: &Pi, session: &str, message: &str) -> Value {
+    call(pi, "advisor", json!({"session": session, "message": message}))
+}
+
+pub fn sessions(pi: &Pi) -> Vec<Value> {
+    call(pi, "advisor_sessions", json!({}))["sessions"].as_array().unwrap().clone()
+}
+
+/// The texts of the advisor's last request.
+pub fn last_sent(pi: &Pi) -> Vec<String> {
+    pi.provider.requests_to(SAGE).pop().unwrap().messages.iter().map(|message| message.text.clone()).collect()
+}
