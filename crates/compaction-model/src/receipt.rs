@@ -64,7 +64,7 @@ pub fn tables(tally: &Tally) -> String {
     );
     sizes.retain(|&(_, before, after)| before + after > 0);
     let largest = sizes.iter().map(|&(_, before, after)| before.max(after)).max().unwrap_or(1) as f64;
-    let mut lines = vec![format!("{:13}{:>6}{:>6} █ after ░ gone", "Tokens", "before", "after")];
+    let mut lines = vec![format!("{:13}{:>6}{:>6} █ kept ░ gone", "Tokens", "before", "after")];
     lines.extend(sizes.into_iter().map(|(name, before, after)| {
         let kept = bar(after as f64 / largest, BAR_CELLS);
         let cells = (before as f64 / largest * BAR_CELLS as f64).round() as usize;

@@ -42,9 +42,9 @@ fn the_run_goes_on_while_the_summary_is_written_and_no_entry_is_lost() {
     let job = pi.provider.wait_for(Request::is_summary);
     pi.wait_for(mark, |event| event.is("compaction_start"));
     assert!(pi.provider.requests_to(CHAT).iter().filter(|request| request.at > job.at).count() >= 4);
+    assert_eq!(summarisers(&pi), [CHEAP]);
     gate.open();
     assert_eq!(pi.settle(mark).answer().unwrap(), "Done.");
-    assert_eq!(summarisers(&pi), [CHEAP]);
 
     let (compaction, branch) = (pi.compactions().remove(0), pi.branch());
     let position = |id| branch.iter().position(|entry| entry["id"] == id).unwrap();

@@ -75,7 +75,7 @@ fn a_reference_opens_after_two_compactions_and_a_fork() {
     pi.prompt("Third.");
     let last = pi.branch().into_iter().rfind(|entry| entry["message"]["role"] == "user").unwrap();
     pi.fork(last["id"].as_str().unwrap());
-    assert_has(&recall(&pi, json!({"expand": [Draft::id(0)]})), &["The buried clause.", "untrusted"]);
+    assert_has(&recall(&pi, json!({"expand": [Draft::id(0)]})), &["The buried clause.", "Untrusted"]);
 }
 
 #[test]

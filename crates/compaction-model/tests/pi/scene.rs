@@ -116,7 +116,8 @@ pub fn summarisers(pi: &Pi) -> Vec<String> {
 
 /// Has the conversation model call `session_recall`, and gives the result.
 pub fn recall(pi: &Pi, arguments: Value) -> String {
-    pi.provider.script(move |request| Reply::steps(request, 1, |_| Reply::tool("session_recall", arguments.clone())));
+    let mut call = Some(Reply::tool("session_recall", arguments));
+    pi.provider.script(move |request| call.take_if(|_| !request.is_summary()).unwrap_or_else(|| Reply::usual(request)));
     pi.prompt("Look it up.").tool_results().remove(0)
 }
 

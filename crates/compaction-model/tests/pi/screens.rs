@@ -30,6 +30,6 @@ fn the_transcript_shows_the_label_the_receipt_and_a_recall() {
         |request: &_| Reply::steps(request, 1, |_| Reply::tool("session_recall", json!({"query": "long job"})));
     let terminal = verified().session(&split_turn()).script(script).terminal(40, 50);
     terminal.submit("/compact").wait_for("Summary · ");
-    assert_has(&terminal.submit("/compaction-model receipt").wait_for("Waited"), &["before after █ after ░ gone"]);
+    assert_has(&terminal.submit("/compaction-model receipt").wait_for("Waited"), &["before after █ kept ░ gone"]);
     assert_has(&terminal.submit("Look.").wait_for("Done."), &["recall long job"]);
 }
