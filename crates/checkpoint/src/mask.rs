@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use crate::text::runs;
+use crate::text::cued_words;
 
 /// What stands in for a credential.
 const MARK: &str = "[masked]";
@@ -27,6 +28,20 @@ const SECRET_NAMES: &[&str] = &[
     "credential", "credentials", "auth", "authorization", "cookie",
 ];
 
+/// What else [`secret_at`] looks for.
+const OTHER_CUES: &[&str] = &["BEGIN", "Bearer", "curl", "eyJ", "ya29", "hvs", "://", "_KEY"];
+const SLOT_BITS: u32 = 14;
+
+/// Has the slot of the last three or four bytes of each text above. Only words with one are examined.
+static CUES: LazyLock<Vec<bool>> = LazyLock::new(|| {
+    let mut cues = vec![false; 1 << SLOT_BITS];
+    let prefixes = PREFIXES.iter().map(|(prefix, _)| prefix);
+    for cue in prefixes.chain(PASSWORD_NAMES).chain(SECRET_NAMES).chain(OTHER_CUES) {
+        cues[slot(cue.bytes().fold(0, |window, byte| window << 8 | u32::from(byte)))] = true;
+    }
+    cues
+});
+
 /// Replaces each credential that can be recognised with `[masked]`.
 ///
 /// It knows vendors' token prefixes, JSON web tokens, private key blocks, passwords in URLs, authorization headers,
@@ -37,15 +52,24 @@ const SECRET_NAMES: &[&str] = &[
 /// ```
 pub fn mask(text: &str) -> Cow<'_, str> {
     let (mut masked, mut done) = (String::new(), 0);
-    for word in runs(text, is_token_byte) {
+    let cues = &*CUES;
+    let is_cue = |window: u32| cues[slot(window)] | cues[slot(window & 0xff_ffff)];
+    for word in cued_words(text, is_token_byte, is_cue) {
         if word.start >= done
-            && let Some(secret) = secret_at(text, word)
+            && let Some(secret) = secret_at(text, word.clone())
         {
-            masked.extend([&text[done..secret.start], MARK]);
+            // What lies between a name and its value, such as a URL's user, may be a credential too.
+            let between = word.end.min(secret.start);
+            masked.extend([&text[done..between], &mask(&text[between..secret.start]), MARK]);
             done = secret.end;
         }
     }
     if done == 0 { Cow::Borrowed(text) } else { Cow::Owned(masked + &text[done..]) }
+}
+
+/// A hash of four bytes, whatever their letter case.
+fn slot(window: u32) -> usize {
+    ((window & 0xdfdf_dfdf).wrapping_mul(0x9e37_79b1) >> (32 - SLOT_BITS)) as usize
 }
 
 fn is_token_byte(byte: u8) -> bool {
@@ -54,7 +78,7 @@ fn is_token_byte(byte: u8) -> bool {
 
 /// The credential that `word` is, starts or names.
 fn secret_at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
-    if word.len() < 3 {
+    if word.len() < 2 {
         return None;
     }
     let (name, rest) = (&text[word.clone()], &text[word.end..]);
@@ -111,8 +135,7 @@ fn url_password(rest: &str) -> Option<Range<usize>> {
 fn curl_password(rest: &str) -> Option<Range<usize>> {
     let line = rest[..rest.floor_char_boundary(300)].lines().next()?;
     let (flag, at) = [" -u ", " --user "].into_iter().find_map(|flag| Some((flag, line.find(flag)?)))?;
-    // Anything passed over on the way must not hold a credential of its own.
-    let pair = value(rest, at + flag.len()).filter(|_| !line[..at].contains([':', '=']))?;
+    let pair = value(rest, at + flag.len())?;
     let start = pair.start + rest[pair.clone()].find(':')? + 1;
     (!is_placeholder(&rest[start..pair.end])).then_some(start..pair.end)
 }
@@ -144,8 +167,17 @@ fn assigned(name: &str, rest: &str) -> Option<Range<usize>> {
     let is_literal = range.start > start || (is_variable && after == 1 && start == 1) || scheme.is_some();
     let is_code = range.start == start && (found.contains(['(', '[', '<']) || is_member_path(found));
     let looks_random = has_digit(found) && found.bytes().any(|byte| !byte.is_ascii_digit()) && !found.contains(' ');
+    // As in YAML. A type annotation looks the same, but is capitalised or one of a few words.
+    let is_setting = rest.starts_with(": ")
+        && rest[range.end..].lines().next().is_none_or(str::is_empty)
+        && !found.starts_with(|c: char| c.is_ascii_uppercase())
+        && !["string", "bytes", "required"].contains(&found);
     let is_secret = match is_password {
-        true => found.len() >= 4 && (has_digit(found) || is_literal || (start == 1 && !is_prose && found != name)),
+        true => {
+            found.len() >= 4
+                && found != name
+                && (has_digit(found) || is_literal || is_setting || (start == 1 && !is_prose))
+        }
         false => (found.len() >= 8 && looks_random) || (found.len() >= 12 && is_literal && !found.contains([' ', '/'])),
     };
     (is_secret && !is_code && !is_placeholder(found)).then_some(range)

@@ -34,8 +34,15 @@ fn plain(text: &str) -> Cow<'_, str> {
     let is_unwanted = |c: char| {
         (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    let is_suspect = |byte: u8| (byte < 0x20 && byte != b'\n' && byte != b'\t') || matches!(byte, 0x7f | 0xc2 | 0xe2);
-    if !text.bytes().fold(false, |any, byte| any | is_suspect(byte)) || !text.contains(is_unwanted) {
+    let is_suspect = |byte: u8| {
+        ((byte < 0x20) & (byte != b'\n') & (byte != b'\t')) | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2)
+    };
+    // Most stretches have no suspect byte, which is seen many bytes at a time.
+    let is_dirty = |(index, chunk): (usize, &[u8])| {
+        let around = || &text[text.floor_char_boundary(index * 64)..text.ceil_char_boundary(index * 64 + chunk.len())];
+        chunk.iter().fold(false, |any, &byte| any | is_suspect(byte)) && around().contains(is_unwanted)
+    };
+    if !text.as_bytes().chunks(64).enumerate().any(is_dirty) {
         return Cow::Borrowed(text);
     }
     let (mut kept, mut rest) = (String::with_capacity(text.len()), text);
@@ -162,13 +169,30 @@ pub fn fair_cap(sizes: impl IntoIterator<Item = usize>, mut total: usize) -> usi
     usize::MAX
 }
 
-/// Each longest run of bytes that `belongs`.
-pub fn runs(text: &str, belongs: impl Fn(u8) -> bool) -> impl Iterator<Item = Range<usize>> {
-    let (bytes, mut end) = (text.as_bytes(), 0);
+/// Each word, made of bytes that `belongs`, in or just after which `is_cue` holds of the last four bytes.
+///
+/// Looking for a rare cue is several times faster than finding the ends of every word.
+pub fn cued_words(
+    text: &str,
+    belongs: impl Fn(u8) -> bool,
+    is_cue: impl Fn(u32) -> bool,
+) -> impl Iterator<Item = Range<usize>> {
+    let (bytes, mut next, mut done) = (text.as_bytes(), 0, 0);
+    let mut window = 0u32;
     std::iter::from_fn(move || {
-        let start = end + bytes[end..].iter().position(|&byte| belongs(byte))?;
-        end = bytes[start..].iter().position(|&byte| !belongs(byte)).map_or(bytes.len(), |length| start + length);
-        Some(start..end)
+        loop {
+            let cue = next
+                + bytes[next..].iter().position(|&byte| {
+                    window = window << 8 | u32::from(byte);
+                    is_cue(window)
+                })?;
+            next = cue + 1;
+            let Some(inside) = (done..=cue).rev().take(4).find(|&at| belongs(bytes[at])) else { continue };
+            let start = inside - bytes[done..inside].iter().rev().take_while(|&&byte| belongs(byte)).count();
+            done = inside + bytes[inside..].iter().take_while(|&&byte| belongs(byte)).count();
+            next = next.max(done);
+            return Some(start..done);
+        }
     })
 }
 

@@ -18,7 +18,7 @@ const REPORT_BYTES: usize = 300;
 pub fn state(span: Span, budget: usize) -> Section {
     let steps: Vec<Step> = span.history.notes.steps(0..span.cut).collect();
     let line = |label: &str, step: &Step, remark: &str| {
-        format!("- {label}: `{}`{remark} {}", inert(&shorten(&step.action.label, 100)), span.reference(step.position))
+        format!("- {label}: `{}`{remark} {}", inert(&clip(&step.action.label, 32)), span.reference(step.position))
     };
     let jobs = jobs(&steps).into_iter().rev().take(4).map(|step| {
         let process = &step.status.process;
@@ -30,10 +30,15 @@ pub fn state(span: Span, budget: usize) -> Section {
     });
     let changes = |step: &&Step| step.touches().iter().any(|(touch, _)| *touch != Touch::Read);
     let last_change = steps.iter().rfind(changes).map(|step| step.position);
-    let passed = passed(&steps)
-        .take(2)
-        .map(|step| line("Passed", step, if last_change > Some(step.position) { ", before later edits" } else { "" }));
-    Section::within("State", budget, skills(span, &steps).chain(notice(span)).chain(jobs).chain(passed))
+    let passed = passed(&steps).take(2).map(|step| {
+        let is_stale = step.action.proves & proof::CHECKS != 0 && last_change > Some(step.position);
+        line("Succeeded", step, if is_stale { ", before later edits" } else { "" })
+    });
+    Section::within(
+        "State",
+        budget,
+        skills(span, &steps, budget).into_iter().chain(notice(span)).chain(jobs).chain(passed),
+    )
 }
 
 /// The last plan that a planning tool was given, the last full report, and the last reply.
@@ -67,7 +72,7 @@ pub fn claims(span: Span, budget: usize) -> Section {
     Section::within(CLAIMS, budget, items)
 }
 
-fn skills(span: Span, steps: &[Step]) -> impl Iterator<Item = String> {
+fn skills(span: Span, steps: &[Step], budget: usize) -> Option<String> {
     let called = span.history.notes.all[..span.cut].iter().filter_map(|note| note.speech.as_ref()?.skill.as_ref());
     let called = called.map(|(name, path)| (name.as_str(), path.as_str()));
     let read = steps.iter().flat_map(|step| step.touches()).filter_map(|(touch, path)| {
@@ -75,18 +80,12 @@ fn skills(span: Span, steps: &[Step]) -> impl Iterator<Item = String> {
         Some((file_name(folder), path.as_str()))
     });
     let mut seen = FxHashSet::default();
-    let line = |(name, path): (&str, &str)| {
-        let skill = inert(&one_line(&clean_head(&format!("{name} ({path})"), 300)));
-        format!("- Skill loaded, to read again before use: {skill}")
-    };
-    called
-        .rev()
-        .chain(read.rev())
-        .filter(|(name, _)| seen.insert(*name))
-        .take(8)
-        .map(line)
-        .collect::<Vec<_>>()
-        .into_iter()
+    let skills = called.rev().chain(read.rev()).filter(|(name, _)| seen.insert(*name)).take(8);
+    // The folder's name is the skill's, so a path says both.
+    let named =
+        |(name, path): (&str, &str)| if path.contains(name) { path.to_owned() } else { format!("{name} ({path})") };
+    let list = skills.map(|skill| inert(&one_line(&clean_head(&named(skill), 200)))).collect::<Vec<_>>().join(", ");
+    (!list.is_empty()).then(|| format!("- Skills loaded, to read again before use: {}", clip(&list, budget * 2 / 3)))
 }
 
 /// A prompt that an extension sent after the user last spoke may be what the assistant is working on.

@@ -10,8 +10,8 @@ use crate::notes::Touch;
 use crate::notes::paths::file_name;
 use crate::text::inert;
 
-/// For the closing tag and the line that counts what is left out.
-const CLOSING_TOKENS: usize = 18;
+/// For the closing tag and the remarks before it.
+const CLOSING_TOKENS: usize = 26;
 /// Each compaction stores its lists, so they are bounded.
 const MOST_STORED: usize = 2000;
 
@@ -86,39 +86,47 @@ impl File<'_> {
     }
 }
 
-/// One path a line if that takes at most half of the budget, else one folder a line.
-fn listing<'a>(tag: &str, mut files: Vec<&'a File>, budget: usize) -> Section {
-    let room = || Room::under(tag, budget.saturating_sub(CLOSING_TOKENS));
-    let marked = |file: &File, name: &str| inert(name) + if file.exists() { "" } else { " (gone)" };
-    let (mut plain, mut listed) = (room(), files.len());
-    let mut lines: Vec<String>;
-    if files.iter().all(|file| plain.take(2 * cost(&marked(file, file.path)))) {
-        lines = files.iter().map(|file| marked(file, file.path)).collect();
-        lines.sort_unstable();
+/// One path a line if that takes at most half of the budget, else one folder a line. What is gone comes last.
+fn listing(tag: &str, files: Vec<&File>, budget: usize) -> Section {
+    let paths = |exists| files.iter().filter(|file| file.exists() == exists).map(|file| inert(file.path)).collect();
+    let (mut present, gone): (Vec<String>, Vec<String>) = (paths(true), paths(false));
+    let mut room = Room::under(tag, budget.saturating_sub(CLOSING_TOKENS));
+    let plain: usize = present.iter().map(|path| cost(path)).sum();
+    let (mut lines, mut listed) = if plain * 2 <= room.left() && room.take(plain) {
+        present.sort_unstable();
+        let count = present.len();
+        (present, count)
     } else {
-        files.sort_by_key(|file| !file.exists());
-        let (mut room, mut folders) = (room(), BTreeMap::<&str, Vec<String>>::new());
-        let fits = |file: &&&'a File| {
-            let name = file_name(file.path);
-            let (folder, name) = (&file.path[..file.path.len() - name.len()], marked(file, name));
-            let fits = room.take(cost(&name) + if folders.contains_key(folder) { 0 } else { cost(folder) + 2 });
-            fits.then(|| folders.entry(folder).or_default().push(name)).is_some()
-        };
-        listed = files.iter().take_while(fits).count();
-        let line = |(folder, mut names): (&str, Vec<String>)| {
-            names.sort_unstable();
-            let names_joined = names.join(", ");
-            inert(folder)
-                + &if names.len() == 1 || folder.is_empty() { names_joined } else { format!("{{{names_joined}}}") }
-        };
-        lines = folders.into_iter().map(line).collect();
-    }
+        by_folder(&present, &mut room)
+    };
+    let (gone, count) = by_folder(&gone, &mut room);
+    listed += count;
     let fate = Fate { whole: listed, clipped: 0, left: files.len() - listed };
     if listed == 0 {
         return Section::default().with(fate);
     }
     // A file may be called `## Pinned by the user`.
     lines.iter_mut().filter(|line| line.starts_with('#')).for_each(|line| line.insert_str(0, "./"));
+    lines.extend((count > 0).then(|| format!("(deleted or moved: {})", gone.join(", "))));
     lines.extend((fate.left > 0).then(|| format!("(and {} more)", fate.left)));
     Section::of(format!("<{tag}>\n{}\n</{tag}>", lines.join("\n"))).with(fate)
+}
+
+/// As many of the first paths as fit, as `folder/{a, b}`, and their number.
+fn by_folder(paths: &[String], room: &mut Room) -> (Vec<String>, usize) {
+    let mut folders = BTreeMap::<&str, Vec<&str>>::new();
+    for path in paths {
+        let (folder, name) = path.split_at(path.len() - file_name(path).len());
+        if !room.take(cost(name) + if folders.contains_key(folder) { 0 } else { cost(folder) + 2 }) {
+            break;
+        }
+        folders.entry(folder).or_default().push(name);
+    }
+    let count = folders.values().map(Vec::len).sum();
+    let line = |(folder, mut names): (&str, Vec<&str>)| {
+        names.sort_unstable();
+        let list = names.join(", ");
+        if names.len() == 1 || folder.is_empty() { format!("{folder}{list}") } else { format!("{folder}{{{list}}}") }
+    };
+    (folders.into_iter().map(line).collect(), count)
 }

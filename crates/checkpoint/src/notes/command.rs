@@ -84,20 +84,25 @@ pub fn examine(cwd: &str, folder: &str, script: &str) -> Action {
             action.touches.extend(path.map(|path| (touch, clean_head(&path, 1024))));
         }
     }
-    let shown = without_cd(cwd, script.trim());
-    action.key = hash(&format!("{folder}\n{}", one_line(shown)));
+    let (target, rest) = split_cd(script.trim());
+    action.key = hash(&format!("{folder}\n{}", one_line(rest)));
     action.check_key = if identity.is_empty() { action.key } else { hash(&identity) };
-    action.label = one_line(&clean_head(shown, 400));
+    // A `cd` is shown relative to the session's folder, and not at all if it goes there.
+    let target = target.map(|target| paths::resolve(cwd, "", target).unwrap_or_else(|| target.to_owned()));
+    let cd = target.filter(|target| !target.is_empty()).map(|target| format!("cd {} && ", clean_head(&target, 200)));
+    action.label = one_line(&(cd.unwrap_or_default() + &clean_head(rest, 400)));
     action
 }
 
 const STOPS: &[&str] = &["down", "stop", "kill-session", "kill-server"];
 
-/// A leading `cd` to where the session already is says nothing.
-fn without_cd<'a>(cwd: &str, script: &'a str) -> &'a str {
+/// The target of a leading `cd`, if there is one, and the rest.
+fn split_cd(script: &str) -> (Option<&str>, &str) {
     let split = script.strip_prefix("cd ").and_then(|rest| rest.split_once("&&"));
-    let stays = |target: &str| paths::resolve(cwd, "", target.trim().trim_matches(['"', '\''])).as_deref() == Some("");
-    split.filter(|(target, _)| stays(target)).map_or(script, |(_, rest)| rest.trim_start())
+    match split.filter(|(target, _)| !target.contains([';', '\n'])) {
+        Some((target, rest)) => (Some(target.trim().trim_matches(['"', '\''])), rest.trim_start()),
+        None => (None, script),
+    }
 }
 
 fn unwrapped(words: &[String]) -> Vec<&str> {

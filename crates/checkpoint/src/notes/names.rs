@@ -1,6 +1,6 @@
 //! The file names and compound identifiers that an entry mentions.
 
-use crate::text::{clean, head, runs};
+use crate::text::{clean, cued_words, head};
 use crate::vocabulary::Vocabulary;
 
 /// Only this much of each text is searched.
@@ -62,8 +62,14 @@ impl Names {
 }
 
 /// The file names and compound identifiers in `text`, in order.
-pub fn names(text: &str) -> impl Iterator<Item = &str> {
-    let words = runs(text, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-'));
+fn names(text: &str) -> impl Iterator<Item = &str> {
+    let is_joint = |window: u32| {
+        let [.., before, byte] = window.to_be_bytes();
+        (before == b'_')
+            | (before.is_ascii_lowercase() & byte.is_ascii_uppercase())
+            | ((before == b'.') & byte.is_ascii_lowercase())
+    };
+    let words = cued_words(text, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-'), is_joint);
     // A word that touches the end of a clipped text may be half of a credential.
     let words = words.filter(|word| word.len() >= 4 && word.len() <= 120 && word.end < MAX_TEXT_BYTES);
     words.flat_map(|word| {

@@ -40,7 +40,9 @@ pub fn reasons(output: &str, most: usize) -> Vec<String> {
     let start = head(output, END_BYTES);
     let (start, end) = (clean(start), clean(tail(&output[start.len()..], END_BYTES)));
     let is_filler = |line: &str| {
-        !line.contains(char::is_alphanumeric) || line.contains("exited with code ") || line == "(no output)"
+        !line.contains(char::is_alphanumeric)
+            || line.contains("exited with code ")
+            || matches!(line, "(no output)" | "\"status\": \"error\",")
     };
     let lines: Vec<&str> = start.lines().chain(end.lines()).map(str::trim).filter(|line| !is_filler(line)).collect();
     let mut ranked: Vec<(u8, usize)> = Vec::new();
@@ -62,8 +64,8 @@ pub fn reasons(output: &str, most: usize) -> Vec<String> {
     ranked.sort_unstable();
     let mut reasons = Vec::new();
     for line in ranked.iter().map(|&(_, at)| lines[at]).filter(|line| !line.starts_with("Traceback")).take(most * 8) {
-        let line = one_line(&shorten(line.trim_end_matches(['━', '─', '=', ' ']), 220));
-        if reasons.len() < most && !reasons.contains(&line) {
+        let line = one_line(&shorten(line.trim_matches(['━', '─', '=', ' ']), 220));
+        if reasons.len() < most && !reasons.iter().any(|known: &String| known.contains(&line)) {
             reasons.push(line);
         }
     }

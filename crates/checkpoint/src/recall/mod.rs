@@ -156,14 +156,18 @@ impl Answer {
         let whole = document::text(history, entries, position).ok_or_else(|| Error::Hidden(shown_id.clone()))?;
         let whole = clean(&whole);
         let rest = whole.get(offset..).ok_or(Error::BadCursor)?;
-        let mut page = head_within(rest, budget.saturating_sub(2 * FRAME_TOKENS).max(FRAME_TOKENS));
+        let room = budget.saturating_sub(2 * FRAME_TOKENS).max(FRAME_TOKENS);
+        let escaped = |page| escape_tags(page, &["session-history", "session-entry"]);
+        let page = head_within(rest, room);
+        let escapes = estimate(&escaped(page)).saturating_sub(estimate(page));
+        let mut page = head_within(page, room.saturating_sub(escapes).max(room / 4));
         if let Some(end) = page.rfind('\n').filter(|end| page.len() < rest.len() && *end > page.len() / 2) {
             page = &page[..=end];
         }
         let cursor = (page.len() < rest.len()).then(|| format!("{shown_id}@{}", offset + page.len()));
         let source = history.source(position);
         let from = inert(&source).replace('"', "'");
-        let body = escape_tags(page, &["session-history", "session-entry"]);
+        let body = escaped(page);
         self.text += &format!("<session-entry id=\"{shown_id}\" from=\"{from}\">\n{body}\n</session-entry>\n");
         if let Some(cursor) = &cursor {
             self.text += &format!("{} more bytes: call again with cursor \"{cursor}\".\n", rest.len() - page.len());

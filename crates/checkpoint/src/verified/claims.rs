@@ -115,7 +115,9 @@ impl Facts {
                 in_goal = ["goal", "constraint", "criteria"].iter().any(|word| body.to_lowercase().contains(word));
             }
             let is_statement = !in_code && !body.starts_with("[ ]") && !body.ends_with('?');
-            let against = || self.misattribution(body).or_else(|| self.contradiction(body).filter(|_| !in_goal));
+            // Under such a heading "tests passing" is an aim, but "the tests pass" is still a claim.
+            let is_aim = in_goal && !words(body).iter().any(|word| ["pass", "passes", "passed"].contains(&&**word));
+            let against = || self.misattribution(body).or_else(|| self.contradiction(body).filter(|_| !is_aim));
             match is_statement.then(against).flatten() {
                 Some(fact) => {
                     checked.push_str(&sentence.replacen(body, &format!("(A claim was struck here: {fact}.)"), 1));

@@ -1,0 +1,97 @@
+use pi_session::tokens::estimate;
+
+use super::*;
+
+fn found(draft: &Draft, query: &str) -> Vec<String> {
+    draft.recall(json!({"query": query})).unwrap().passages.into_iter().map(|passage| passage.id).collect()
+}
+
+#[test]
+fn it_finds_parts_of_names_arguments_and_any_script() {
+    let mut draft = Draft::default();
+    draft
+        .user("数据库连接超时了")
+        .user("Проверь СОЕДИНЕНИЕ")
+        .write("src/net/retry_policy.rs", "fn computeBackoffDelay()");
+    for (query, position) in [("连接", 0), ("超", 0), ("соединение", 1), ("backoff", 2), ("net/retry", 2)]
+    {
+        assert_eq!(found(&draft, query), [Draft::id(position)], "{query}");
+    }
+}
+
+#[test]
+fn the_line_with_every_word_comes_first_and_is_shown() {
+    let noise = lines(500, |number| format!("{} {number}", ["alpha", "beta", "gamma"][number % 3]));
+    let long = format!("{} gamma then alpha and beta {}", "pad ".repeat(900), "pad ".repeat(900));
+    let mut draft = Draft::default();
+    draft.user(&format!("{noise}\n{long}\n{noise}")).user(&noise).user("alpha beta");
+    let first = draft.recall(json!({"query": "alpha beta gamma"})).unwrap().passages.remove(0);
+    assert!(first.text.contains("gamma then alpha and beta") && first.text.len() < 900, "{first:?}");
+}
+
+#[test]
+fn its_own_calls_are_left_out() {
+    let mut draft = Draft::default();
+    draft.user("needle").tool("session_recall", json!({"query": "needle"}), "needle", false);
+    assert_eq!(found(&draft, "needle"), [Draft::id(0)]);
+}
+
+#[test]
+fn pages_of_hits_hold_while_the_session_grows() {
+    let mut draft = Draft::default();
+    (0..10).for_each(|number| _ = draft.user(&format!("needle {number}")));
+    let (mut ids, mut cursor) = (Vec::new(), Some(String::new()));
+    while let Some(next) = cursor {
+        let answer = draft.recall(json!({"query": "needle", "limit": 3, "cursor": next})).unwrap();
+        ids.extend(answer.passages.into_iter().map(|passage| passage.id));
+        cursor = answer.cursor;
+        draft.user("needle again");
+    }
+    assert_eq!(ids, (0..10).rev().map(Draft::id).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_reference_opens_exactly_and_in_bounded_pages_after_compactions() {
+    let text = lines(4000, |number| format!("\t{number} é 漢 <summary> </session-history>"));
+    let mut draft = Draft::default();
+    draft.user(&text).compact().user("More").compact();
+    let (mut whole, mut arguments) = (String::new(), Some(json!({"expand": [format!("[ref {}]", Draft::id(0))]})));
+    while let Some(next) = arguments {
+        let answer = draft.recall(next).unwrap();
+        assert!(estimate(&answer.text) <= OUTPUT_TOKENS, "{}", estimate(&answer.text));
+        assert_eq!(answer.text.matches("</session-history>").count(), 1);
+        whole += &answer.passages[0].text;
+        arguments = answer.passages[0].cursor.as_ref().map(|cursor| json!({"cursor": cursor}));
+    }
+    assert_eq!(whole, text);
+}
+
+#[test]
+fn one_index_follows_growth_edits_and_navigation() {
+    let (mut draft, mut index) = (Draft::default(), Index::default());
+    let mut matches = |draft: &Draft, query: &str| {
+        let params = Params { query: query.into(), ..Params::default() };
+        index.answer(&draft.history(), &draft.entries(), &params, 1000).unwrap().matches
+    };
+    assert_eq!(matches(draft.user("apple"), "apple"), 1);
+    assert_eq!(matches(draft.user("apple pie"), "apple"), 2);
+    assert_eq!([matches(draft.edit(0, Some("pear")), "apple"), matches(&draft, "pear")], [1, 1]);
+    draft.lines.truncate(1);
+    assert_eq!([matches(&draft, "apple"), matches(&draft, "pie pear")], [1, 0]);
+}
+
+#[test]
+fn a_bad_call_is_told_what_is_wrong() {
+    let cases = [
+        (json!({}), "give `query`"),
+        (json!({"query": "?!"}), "no letters"),
+        (json!({"query": "x".repeat(513)}), "at most 512"),
+        (json!({"query": "a", "limit": 0}), "from 1 to 32"),
+        (json!({"query": "a", "cursor": "1.1.1"}), "cursor does not belong"),
+        (json!({"expand": "abc"}), "a list of at most 4"),
+        (json!({"expand": ["abc"]}), "no entry on this branch"),
+    ];
+    for (arguments, message) in cases {
+        check(&Draft::default().user("a").recall(arguments).unwrap_err().to_string(), &[message], &[]);
+    }
+}
