@@ -1,9 +1,13 @@
 //! The measures, in the order of the table.
 
 mod advisor;
+mod checks;
 mod cost;
 mod digest_time;
 mod each_turn;
+mod estimate;
+mod memory;
+mod recall;
 mod recall_time;
 mod scale;
 mod start;
@@ -17,10 +21,14 @@ type Measure = fn(&Bench) -> Vec<Line>;
 pub const ALL: &[(&str, Measure)] = &[
     ("wait", wait::measure),
     ("cost", cost::measure),
+    ("checks", checks::measure),
+    ("memory", memory::measure),
+    ("recall", recall::measure),
     ("digest-time", digest_time::measure),
     ("recall-time", recall_time::measure),
     ("start", start::measure),
     ("each-turn", each_turn::measure),
     ("scale", scale::measure),
+    ("estimate", estimate::measure),
     ("advisor", advisor::measure),
 ];

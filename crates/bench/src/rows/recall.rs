@@ -1,0 +1,20 @@
+//! Recall: a line from anywhere in the branch, asked for by three of its words.
+
+use crate::Bench;
+use crate::quality::{Score, Session, questions};
+use crate::table::Line;
+
+pub fn measure(bench: &Bench) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for (set, sessions) in Session::sets(bench) {
+        let [mut meant, mut fitting] = [Score::default(); 2];
+        for scores in sessions.iter().map(questions::ask) {
+            meant += scores[0];
+            fitting += scores[1];
+        }
+        let line = Line::new(format!("Recall, {set}: the line is in the first 3 hits"), "has none", meant);
+        lines.push(line.target("95%", meant.percent() >= 95.0));
+        lines.push(Line::new(format!("Recall, {set}: a line with all three words is"), "has none", fitting));
+    }
+    lines
+}
