@@ -169,7 +169,7 @@ fn assigned(name: &str, rest: &str) -> Option<Range<usize>> {
     let looks_random = has_digit(found) && found.bytes().any(|byte| !byte.is_ascii_digit()) && !found.contains(' ');
     // As in YAML. A type annotation looks the same, but is capitalised or one of a few words.
     let is_setting = rest.starts_with(": ")
-        && rest[range.end..].lines().next().is_none_or(str::is_empty)
+        && matches!(rest.as_bytes().get(range.end), None | Some(b'\r' | b'\n'))
         && !found.starts_with(|c: char| c.is_ascii_uppercase())
         && !["string", "bytes", "required"].contains(&found);
     let is_secret = match is_password {

@@ -7,6 +7,8 @@ use pi_session::tokens::estimate;
 use super::Fate;
 use crate::text::bare;
 
+const DISTINCT_BYTES: usize = 8;
+
 #[derive(Default)]
 pub struct Section {
     /// Empty if it has no item.
@@ -44,7 +46,14 @@ impl Section {
         let Some((heading, body)) = self.text.split_once('\n').filter(|_| !removed.is_empty()) else { return };
         let removed: HashSet<&str> = removed.iter().map(|line| bare(line)).collect();
         let is_tag = |line: &str| line.starts_with("</");
-        let kept: Vec<&str> = body.lines().filter(|line| is_tag(line) || !removed.contains(bare(line))).collect();
+        let mut follows_removed = false;
+        let stays = |line: &&str| {
+            // A short line within an item, such as a closing bracket, is not told from its like in other items.
+            let is_vague = line.starts_with(' ') && bare(line).len() < DISTINCT_BYTES && !follows_removed;
+            follows_removed = !is_tag(line) && !is_vague && removed.contains(bare(line));
+            !follows_removed
+        };
+        let kept: Vec<&str> = body.lines().filter(stays).collect();
         let is_empty = kept.iter().all(|line| is_tag(line));
         *self = if is_empty { Self::default() } else { Self::of(format!("{heading}\n{}", kept.join("\n"))) }
             .with(self.fate);

@@ -56,18 +56,28 @@ pub struct Hit {
     /// Whether its text needs no cleaning.
     pub is_clean: bool,
     score: f32,
-    /// Its best lines, best first, each with its score.
-    best: [(f32, usize); SHOWN_LINES],
-    line_hash: u32,
+    /// Its best distinct lines, best first.
+    best: [Line; SHOWN_LINES],
+}
+
+#[derive(Clone, Copy, Default)]
+struct Line {
+    score: f32,
+    number: u32,
+    hash: u32,
 }
 
 impl Hit {
-    /// The numbers of the lines that match about as well as the best, in order.
+    /// The numbers of the lines to show, in order.
     pub fn lines(&self) -> Vec<usize> {
-        let good = self.best.iter().filter(|(score, _)| *score > 0.0 && *score >= self.best[0].0 * 0.85);
-        let mut lines: Vec<usize> = good.map(|(_, line)| *line).collect();
+        let mut lines: Vec<usize> = self.shown().map(|line| line.number as usize).collect();
         lines.sort_unstable();
         lines
+    }
+
+    /// The lines that match about as well as the best.
+    fn shown(&self) -> impl Iterator<Item = &Line> {
+        self.best.iter().filter(|line| line.score >= self.best[0].score * 0.85)
     }
 }
 
@@ -115,7 +125,12 @@ impl Index {
         hits.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(b.position.cmp(&a.position)));
         // A file that was read ten times would fill the page with one line.
         let mut shown = FxHashSet::default();
-        let repeats: Vec<Hit> = hits.extract_if(.., |hit| !shown.insert(hit.line_hash)).collect();
+        let repeats: Vec<Hit> = hits
+            .extract_if(.., |hit| {
+                let is_top = |line: &&Line| line.score >= hit.best[0].score * 0.95;
+                hit.shown().filter(is_top).filter(|line| shown.insert(line.hash)).count() == 0
+            })
+            .collect();
         hits.extend(repeats);
         (terms, hits)
     }
@@ -191,18 +206,20 @@ impl Index {
         if all == 0 {
             return None;
         }
-        let mut best = [(0.0, 0); SHOWN_LINES];
-        for (line, &mark) in marks.iter().enumerate().filter(|(_, mark)| **mark != 0) {
-            let words = f32::from(self.lines[document.lines.start + line] as u8);
+        let mut best = [Line::default(); SHOWN_LINES];
+        let lines = marks.iter().zip(&self.lines[document.lines.clone()]).zip(0..);
+        for ((&mark, &hash), number) in lines.filter(|((mark, _), _)| **mark != 0) {
+            let words = f32::from(hash as u8);
             let score = coverage(mark, weights) * (100.0 + 40.0 / (words + 8.0));
-            if let Some(rank) = best.iter().position(|(other, _)| score > *other) {
+            if score > best[SHOWN_LINES - 1].score && best.iter().all(|other| other.hash != hash) {
+                let rank = best.partition_point(|other| other.score >= score);
                 best[rank..].rotate_right(1);
-                best[rank] = (score, line);
+                best[rank] = Line { score, number, hash };
             }
         }
-        let (score, line_hash) =
-            (best[0].0 + 20.0 * coverage(all, weights), self.lines[document.lines.start + best[0].1]);
-        Some(Hit { position: document.position, is_clean: document.is_clean, score, best, line_hash })
+        let equals = best.iter().filter(|line| line.score >= best[0].score * 0.95).count();
+        let score = best[0].score + 20.0 * coverage(all, weights) + 0.3 * equals as f32;
+        Some(Hit { position: document.position, is_clean: document.is_clean, score, best })
     }
 }
 
