@@ -35,7 +35,11 @@ impl History {
         let name = match self.outlines()[position].role {
             Some(Role::User) if self.notes.all[position].request().is_some() => "user",
             Some(Role::User | Role::Custom) => "extension, not the user",
-            Some(Role::Assistant) => "assistant",
+            Some(Role::Assistant) => match self.notes.all[position].calls.first().filter(|call| !call.action.is_recall)
+            {
+                Some(call) => return format!("assistant, calling {}", shorten(&call.action.label, 60)),
+                None => "assistant",
+            },
             Some(Role::Bash) => "user's shell command",
             Some(Role::ToolResult) => match self.notes.step(position) {
                 Some(step) => return format!("result of {} ({})", shorten(&step.action.label, 100), step.verdict()),

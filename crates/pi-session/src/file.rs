@@ -7,7 +7,7 @@ use std::io::{self, BufRead, Read};
 use serde_json::Value;
 
 use crate::wire::Line;
-use crate::{Body, Entry};
+use crate::{Body, Entry, Role};
 
 /// The longest line that is read.
 pub const MAX_LINE_BYTES: usize = 256 << 20;
@@ -37,6 +37,9 @@ pub enum Warning {
     /// The line's parent is not in the file.
     #[error("line {0} follows an entry that is missing; it was joined to the entry before it")]
     Rejoined(usize),
+    /// The line holds a message that Pi would not show to a model either.
+    #[error("line {0} is a message of an unknown type or role, and is ignored")]
+    Unknown(usize),
     /// The file starts with an entry.
     #[error("the session header is missing")]
     NoHeader,
@@ -119,7 +122,11 @@ impl Tree {
     fn entry(&mut self, number: usize, line: Line) {
         self.count += 1;
         let first_kept = line.first_kept_index;
+        let has_role = line.has_role();
         let mut entry = Entry::from(line);
+        if has_role && entry.message().is_none_or(|message| message.role == Role::Unknown) {
+            self.session.warnings.push(Warning::Unknown(number));
+        }
         let previous = self.nodes.len().checked_sub(1);
         let parent = if entry.id.is_empty() {
             entry.id = format!("e{}", self.count);

@@ -36,6 +36,13 @@ pub struct Line {
     payload: Value,
 }
 
+impl Line {
+    /// Whether it holds a message, whatever its type says.
+    pub fn has_role(&self) -> bool {
+        !self.message.role.is_empty()
+    }
+}
+
 impl<'de> Deserialize<'de> for Line {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         lenient::read(deserializer)

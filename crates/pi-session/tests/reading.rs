@@ -67,6 +67,14 @@ fn unknown_types_and_odd_fields_are_tolerated() {
 }
 
 #[test]
+fn a_message_that_is_ignored_is_named() {
+    let line = user("a", "", "text");
+    for line in [line.replace("user", "robot"), line.replacen("message", "Message", 1)] {
+        assert_eq!(read(&[HEADER, &line]).warnings, [Warning::Unknown(2)]);
+    }
+}
+
+#[test]
 fn other_files_are_refused() {
     for text in ["", "plain text", "{\"name\": \"package\"}"] {
         assert!(matches!(file::parse(text.as_bytes()), Err(Error::NotASession)), "{text}");

@@ -86,13 +86,13 @@ impl File<'_> {
     }
 }
 
-/// One path a line if that takes at most half of the budget, else one folder a line. What is gone comes last.
+/// One path a line if that takes at most a quarter of the budget, else one folder a line. What is gone comes last.
 fn listing(tag: &str, files: Vec<&File>, budget: usize) -> Section {
     let paths = |exists| files.iter().filter(|file| file.exists() == exists).map(|file| inert(file.path)).collect();
     let (mut present, gone): (Vec<String>, Vec<String>) = (paths(true), paths(false));
     let mut room = Room::under(tag, budget.saturating_sub(CLOSING_TOKENS));
     let plain: usize = present.iter().map(|path| cost(path)).sum();
-    let (mut lines, mut listed) = if plain * 2 <= room.left() && room.take(plain) {
+    let (mut lines, mut listed) = if plain * 4 <= room.left() && room.take(plain) {
         present.sort_unstable();
         let count = present.len();
         (present, count)

@@ -10,6 +10,16 @@ const VERDICTS: &[&str] = &[
     "FAILED", "FAIL ", "FAIL:", "FAIL\t", "error[E", "error TS", ": error:", ": error ", "panicked at",
     "could not compile", "Traceback (most", "npm ERR!", "npm error", "BUILD FAILURE", "make: ***", "not ok ",
 ];
+/// Marks of lines that say only that something failed.
+const TOTALS: &[&str] = &[
+    "BUILD FAIL",
+    "could not compile",
+    "make: ***",
+    "test result: ",
+    "previous error",
+    "npm ERR! code",
+    "npm error code",
+];
 /// Words that often say why, in lower case.
 #[rustfmt::skip]
 const HINTS: &[&str] = &[
@@ -48,7 +58,9 @@ pub fn reasons(output: &str, most: usize) -> Vec<String> {
     let mut ranked: Vec<(u8, usize)> = Vec::new();
     for (at, line) in lines.iter().enumerate().filter(|(_, line)| !is_pass(line)) {
         let lower = head(line, 300).to_lowercase();
-        if is_verdict(line) || lower.starts_with("error") || line.contains("Error: ") {
+        if TOTALS.iter().any(|mark| line.contains(mark)) {
+            ranked.push((2, at));
+        } else if is_verdict(line) || lower.trim_start_matches('[').starts_with("error") || line.contains("Error: ") {
             ranked.push((0, at));
             // These name the place, and give the cause on the next line, or the other way round.
             if line.contains("panicked at") || lines.get(at + 1).is_some_and(|next| next.starts_with("-->")) {
@@ -58,8 +70,8 @@ pub fn reasons(output: &str, most: usize) -> Vec<String> {
             ranked.push((1, at));
         }
     }
-    if ranked.is_empty() {
-        ranked.extend((lines.len().saturating_sub(most.min(2))..lines.len()).map(|at| (2, at)));
+    if ranked.iter().all(|(rank, _)| *rank == 2) {
+        ranked.extend((lines.len().saturating_sub(2)..lines.len()).map(|at| (2, at)));
     }
     ranked.sort_unstable();
     let mut reasons = Vec::new();

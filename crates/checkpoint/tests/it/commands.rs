@@ -80,6 +80,12 @@ fn only_a_success_of_the_same_command_in_the_same_folder_closes_a_failure() {
 }
 
 #[test]
+fn the_cause_comes_before_the_total() {
+    let digest = Draft::default().bash("mvn test", "[INFO] BUILD FAILURE\n[ERROR] 预期 20 实际 0", 1).digest();
+    check(&digest, &["]\n    [ERROR] 预期 20 实际 0\n    [INFO] BUILD FAILURE"], &[]);
+}
+
+#[test]
 fn a_pipe_does_not_hide_a_failure() {
     let mut draft = Draft::default();
     draft.bash("cargo test 2>&1 | tail -5", "test result: FAILED. 3 passed; 1 failed", 0);

@@ -40,6 +40,18 @@ fn a_correction_survives_later_compactions() {
 }
 
 #[test]
+fn removing_one_message_leaves_the_brackets_of_another() {
+    let mut draft = Draft::default();
+    draft.user("first() {\n}").user("second() {\n}").assistant("Ok").user("Go");
+    let removed = ["- first() {", "    }"].map(String::from).into();
+    check(
+        &draft.record(Record::Correction(Correction { removed, added: vec![] })).digest(),
+        &[")\n- second() {\n    }"],
+        &["first()"],
+    );
+}
+
+#[test]
 fn undo_walks_back_one_compaction_at_a_time() {
     let mut draft = Draft::default();
     draft.user("One").user("Two").compaction("First", 1, Value::Null).user("Three").compaction(
