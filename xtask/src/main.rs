@@ -5,7 +5,9 @@ mod check;
 mod generate;
 mod install;
 mod pack;
+mod real_model;
 mod release;
+mod server;
 mod toolchain;
 mod version;
 mod workspace;
@@ -33,6 +35,11 @@ enum Task {
     Install(Selection),
     /// Run everything: formatting, lints, types, native tests and tests through the real Pi
     Test,
+    /// Run the tests that need a real model: llama.cpp on loopback, with a download of 270 MB
+    RealModel {
+        /// Parts of the names of the tests to run [default: all]
+        filters: Vec<String>,
+    },
     /// Check formatting, lints and types
     Lint,
     /// Measure the extensions beside stock Pi; `bench --help` says more
@@ -98,6 +105,10 @@ fn run(task: Task) -> Result<()> {
             lint(ws)?;
             Selection::of(&[]).stage(ws)?;
             check::test(ws)
+        }
+        Task::RealModel { filters } => {
+            Selection { dev: true, names: Vec::new() }.stage(ws)?;
+            real_model::test(&ws.sh, &filters)
         }
         Task::Lint => lint(ws),
         Task::Bench { args } => {

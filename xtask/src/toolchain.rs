@@ -112,7 +112,7 @@ pub fn cached(sh: &Shell, name: &str, fill: impl FnOnce(&Path) -> Result<()>) ->
 }
 
 /// The folder that holds the programs of these conda-forge packages, or `None` without micromamba.
-fn conda(sh: &Shell, name: &str, packages: &[&str]) -> Result<Option<PathBuf>> {
+pub fn conda(sh: &Shell, name: &str, packages: &[&str]) -> Result<Option<PathBuf>> {
     if !has(sh, "micromamba") {
         return Ok(None);
     }

@@ -203,6 +203,7 @@ impl<'a> Call<'a> {
         let reply = Reply::read(answer);
         self.spent = Spent { usage: reply.usage, usage_complete: true };
         match reply.stop {
+            Stop::Error if self.advisor.pi.is_overflow(answer) => return Err(Fault::refused_as_too_long()),
             Stop::Error => {
                 return Err(Fault::provider_error(
                     &model.provider,

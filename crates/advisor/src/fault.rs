@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
 const OURS: &str = "advisor-error";
+const TOO_LONG: &str =
+    "The consultation would not fit the advisor's window with a reply. Send less, or start a new one with a summary.";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Fault {
@@ -92,8 +94,12 @@ impl Fault {
     }
 
     pub fn too_long(window: u64, tokens: u64) -> Self {
-        let message = "The consultation would not fit the advisor's window with a reply. Send less, or start a new one with a summary.";
-        Self::over(message, Limit { resource: "context-tokens".into(), maximum: window.into(), actual: tokens.into() })
+        Self::over(TOO_LONG, Limit { resource: "context-tokens".into(), maximum: window.into(), actual: tokens.into() })
+    }
+
+    /// The provider's count was above Pi's estimate.
+    pub fn refused_as_too_long() -> Self {
+        Self::new(Code::LimitExceeded, TOO_LONG)
     }
 
     pub fn too_dear(max_cost: f64, cost: f64) -> Self {

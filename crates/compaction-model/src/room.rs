@@ -70,7 +70,7 @@ impl CompactionModel {
         let hold = context.compaction.and_then(|at| branch.raw(at).get("details").get("holdUntil").parse());
         let held_until = hold.unwrap_or(0).min(ceiling(window));
         let answer_room = tokens(HELD_BACK) + (window / 10).clamp(1_024, 8_192);
-        let limit = window.saturating_sub(answer_room).max(window / 2).max(threshold).max(held_until);
+        let limit = window.saturating_sub(answer_room).max(window / 16 * 7).max(threshold).max(held_until);
         let refused = self.steps.refused_size.get().map(|size| size / 5 * 4).filter(|&size| size < limit);
         let limit = refused.unwrap_or(limit);
         Room {

@@ -4,6 +4,9 @@ use serde_json::{Value, json};
 
 use crate::json_text::merge;
 
+/// The name of [`Model::llama`].
+pub const LLAMA: &str = "llama/smol";
+
 /// An entry of Pi's `models.json`, served by the scripted provider.
 #[derive(Clone, Debug)]
 pub struct Model {
@@ -25,6 +28,16 @@ impl Model {
         let mut model = Self::new(name).with(json!({"type": "classifier", "api": "typesafe-system-one"}));
         model.fields.as_object_mut().expect("an object").remove("maxTokens");
         model
+    }
+
+    /// [`LLAMA`], the real model that `cargo xtask real-model` serves.
+    pub fn llama() -> Self {
+        Self::new(LLAMA).window(8_192).max_tokens(1_024).with(json!({"baseUrl": llama_url(), "input": ["text"]}))
+    }
+
+    /// The same model as the classifier `llama/judge`.
+    pub fn llama_classifier() -> Self {
+        Self::classifier("llama/judge").window(8_192).with(json!({"api": "llama-cpp-classify", "baseUrl": llama_url()}))
     }
 
     /// The context window, which the provider enforces.
@@ -74,4 +87,8 @@ pub fn catalog(models: &[Model], url: &str) -> Value {
         provider["models"].as_array_mut().expect("a list").push(model.fields.clone());
     }
     json!({"providers": providers})
+}
+
+fn llama_url() -> String {
+    std::env::var("FERROPI_LLAMA_URL").expect("run this test with `cargo xtask real-model`") + "/v1"
 }

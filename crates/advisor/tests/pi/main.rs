@@ -3,6 +3,7 @@
 mod commands;
 mod consultations;
 mod faults;
+mod real_model;
 mod release;
 mod scene;
 mod screens;

@@ -74,7 +74,7 @@ fn script(seed: u64) -> impl FnMut(&Request) -> Reply + Send {
                 Reply::classify(request, |_, _| ["exact_contents", "obsolete"][rng.usize(..2)].into())
             }
             (true, 1) => Reply::text(""),
-            (true, 2..6) => Reply::usual(request).after(std::time::Duration::from_millis(50)),
+            (true, 8..) => Reply::usual(request).after(std::time::Duration::from_millis(50)),
             (true, _) => Reply::usual(request),
             _ if last.starts_with("Hang") => Reply::hang(),
             _ if last.starts_with("Fail") => Reply::error(500, ""),

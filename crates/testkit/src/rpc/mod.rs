@@ -4,12 +4,12 @@ mod actions;
 mod process;
 
 use std::cell::{Cell, RefCell};
-use std::path::Path;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use self::process::{EXITED, Process};
+pub use self::process::EXITED;
+use self::process::Process;
 use crate::json_text::string;
 use crate::{Event, Events, Home, Provider, Setup};
 
@@ -146,9 +146,10 @@ impl Pi {
 
     /// Shuts Pi down in good order, and starts it again on the same session. Events and stderr start afresh.
     pub fn restart(&mut self) {
-        let session = string(&self.state()["sessionFile"]);
+        let has_died = !self.since(0).of(EXITED).is_empty();
+        let session = if has_died { self.home.session() } else { string(&self.state()["sessionFile"]).into() };
         self.quit();
-        self.process = Process::spawn(self.home.pi(Path::new(&session)));
+        self.process = Process::spawn(self.home.pi(&session));
         self.answered.set(0);
         self.state();
     }
