@@ -1,23 +1,21 @@
 //! An empty npm registry on this machine, which knows no other registry.
 
-use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::net::{SocketAddr, TcpStream};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 use tempfile::TempDir;
 
 use super::registry::Registry;
+use crate::server::{Server, free_address};
 use crate::toolchain;
 use crate::workspace::Workspace;
 
 const VERDACCIO: &str = "6.10.4";
-const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Stopped and deleted on drop.
 pub struct Loopback {
-    server: Child,
+    _server: Server,
     address: SocketAddr,
     folder: TempDir,
 }
@@ -26,7 +24,7 @@ impl Loopback {
     pub fn start(ws: &Workspace) -> Result<Self> {
         let program = toolchain::npm_package(&ws.sh, "verdaccio", VERDACCIO)?.join("verdaccio/bin/verdaccio");
         let folder = tempfile::tempdir()?;
-        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        let address = free_address()?;
         let config = folder.path().join("config.yaml");
         let settings = json!({
             "storage": "storage", "listen": address.to_string(), "web": {"enable": false},
@@ -36,15 +34,9 @@ impl Loopback {
         ws.write_json(&config, &settings)?;
         // npm will not publish without a token, though this registry asks for none.
         ws.sh.write_file(folder.path().join("npmrc"), format!("//{address}/:_authToken=none\n"))?;
-        let mut command =
-            Command::from(ws.sh.cmd("node").arg("--no-warnings").arg(program).arg("--config").arg(config));
-        let mut loopback = Self { server: command.stdout(Stdio::null()).spawn()?, address, folder };
-        let start = Instant::now();
-        while TcpStream::connect(address).is_err() {
-            ensure!(loopback.server.try_wait()?.is_none() && start.elapsed() < PATIENCE, "verdaccio did not start");
-            std::thread::sleep(Duration::from_millis(50));
-        }
-        Ok(loopback)
+        let command = ws.sh.cmd("node").arg("--no-warnings").arg(program).arg("--config").arg(config);
+        let server = Server::start("verdaccio", command, || TcpStream::connect(address).is_ok())?;
+        Ok(Self { _server: server, address, folder })
     }
 
     /// A client that has none of the user's npm settings or tokens.
@@ -53,12 +45,5 @@ impl Loopback {
         registry.set("userconfig", &self.folder.path().join("npmrc").to_string_lossy());
         registry.set("noproxy", "127.0.0.1");
         Ok(registry)
-    }
-}
-
-impl Drop for Loopback {
-    fn drop(&mut self) {
-        let _ = self.server.kill();
-        let _ = self.server.wait();
     }
 }

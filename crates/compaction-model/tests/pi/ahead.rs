@@ -6,6 +6,8 @@ use testkit::{Draft, Gate, Model, Pi, Reply, Request, Setup, json};
 
 use crate::scene::*;
 
+type Change<'a> = &'a dyn Fn(&Pi);
+
 /// 65,000 tokens in a window of 96,000: within the kept tail of Pi's threshold.
 fn nearly_full() -> Draft {
     let mut session = whole_turns(1);
@@ -112,7 +114,7 @@ fn it_is_dropped_when_what_it_was_made_for_changes() {
 #[test]
 fn a_finished_summary_is_not_used_on_another_branch_for_another_focus_or_after_an_edit_but_is_counted() {
     let hide = format!("ctx.sessionManager.appendContextEdit('{}', {{ content: 'Hidden.' }})", Draft::id(0));
-    let changes: [(&dyn Fn(&Pi), &str); 3] =
+    let changes: [(Change<'_>, &str); 3] =
         [(&|pi| pi.navigate(&Draft::id(36)), ""), (&|_| (), "the SQL"), (&|pi| drop(pi.eval(&hide)), "")];
     for (change, focus) in changes {
         let (pi, gate, request) = working(verified());
