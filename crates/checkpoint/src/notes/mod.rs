@@ -124,7 +124,7 @@ impl Notes {
             _ if message.excluded => return self.all[position] = note,
             Role::User => {
                 let speech = Speech::of(&text, images(message));
-                self.names.collect(&speech.text, Place::Prose, 0, &mut mentions);
+                self.names.collect(&speech.text, Place::Prose, &mut mentions);
                 (note.speech, place) = (Some(Box::new(speech)), None);
             }
             Role::Assistant => {
@@ -134,11 +134,7 @@ impl Notes {
                     message.tool_calls().enumerate().filter(|(at, _)| !note.calls[*at].action.is_recall)
                 {
                     for (key, text) in tools::strings(&call.arguments) {
-                        // A name such as `password` is what makes its value a credential.
-                        let text = if text.len() < 200 { &format!("{key}: \"{text}\"") } else { text };
-                        let text = crate::text::clean(crate::text::head(text, 64 << 10));
-                        let value = text.strip_prefix(key).unwrap_or(&text);
-                        self.names.collect(value, Place::Arguments, index, &mut mentions);
+                        self.names.collect_argument(key, text, index, &mut mentions);
                     }
                 }
             }
@@ -154,7 +150,7 @@ impl Notes {
             _ => place = None,
         }
         if let Some(place) = place {
-            self.names.collect(&text, place, 0, &mut mentions);
+            self.names.collect(&text, place, &mut mentions);
         }
         self.all[position] = Note { mentions: mentions.into(), text_bytes: text.trim().len(), ..note };
     }

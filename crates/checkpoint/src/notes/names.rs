@@ -42,10 +42,21 @@ pub struct Names {
 
 impl Names {
     /// Adds the names in `text` to one entry's mentions.
-    pub fn collect(&mut self, text: &str, place: Place, call: usize, mentions: &mut Vec<Mention>) {
-        let (text, call) = (clean(head(text, MAX_TEXT_BYTES)), call as u16);
+    pub fn collect(&mut self, text: &str, place: Place, mentions: &mut Vec<Mention>) {
+        self.add(&clean(head(text, MAX_TEXT_BYTES)), place, 0, mentions);
+    }
+
+    /// The same for an argument of the entry's tool call number `call`.
+    pub fn collect_argument(&mut self, key: &str, text: &str, call: usize, mentions: &mut Vec<Mention>) {
+        // A key such as `password` is what makes its value a credential.
+        let keyed = format!("{key}: \"{}\"", head(text, MAX_TEXT_BYTES));
+        let keyed = clean(&keyed);
+        self.add(keyed.strip_prefix(key).unwrap_or(&keyed), Place::Arguments, call as u16, mentions);
+    }
+
+    fn add(&mut self, text: &str, place: Place, call: u16, mentions: &mut Vec<Mention>) {
         let most = MAX_MENTIONS.min(mentions.len() + 16 + text.len() / 48);
-        for word in names(&text) {
+        for word in names(text) {
             let name = self.vocabulary.add(word);
             self.slots.resize(self.vocabulary.len(), 0);
             let slot = &mut self.slots[name as usize];
