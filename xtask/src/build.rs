@@ -54,7 +54,8 @@ fn bind(ws: &Workspace, module: &Path, dist: &Path) -> Result<()> {
     let mut output = Bindgen::new()
         .input_path(module)
         .no_modules(true)?
-        .remove_name_section(true)
+        // Function names make a profile readable, and the module a tenth larger.
+        .remove_name_section(std::env::var_os("FERROPI_WASM_NAMES").is_none())
         .remove_producers_section(true)
         .generate_output()?;
     ws.sh.write_file(dist.join("glue.js"), output.js())?;

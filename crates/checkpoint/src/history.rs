@@ -357,11 +357,10 @@ impl History {
         let first_kept = self.position(&compaction.first_kept_id).unwrap_or(position);
         let Compaction { system_tokens, .. } = *compaction;
         let context = Context { compaction: Some(position), first_kept, summary_tokens, system_tokens };
-        let replaced = self.compactions.last().and_then(|last| last.shows);
-        let shows = match Details::read(&compaction.details) {
-            Some(Details { undo: true, .. }) => self.in_force().and_then(|undone| undone.replaced),
-            _ => Some(self.compactions.len()),
-        };
+        let Details { undo, amended, .. } = Details::read(&compaction.details).unwrap_or_default();
+        let before_last = self.in_force().and_then(|last| last.replaced);
+        let replaced = if amended { before_last } else { self.compactions.last().and_then(|last| last.shows) };
+        let shows = if undo { before_last } else { Some(self.compactions.len()) };
         self.compactions.push(Compacted { context, position, shows, replaced });
     }
 

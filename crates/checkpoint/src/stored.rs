@@ -81,6 +81,9 @@ pub struct Details {
     /// Whether the entry only brings back the summary and cut from before the last compaction.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub undo: bool,
+    /// Whether the entry is the last compaction with the user's edit, so that undoing it undoes that compaction.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub amended: bool,
 }
 
 /// A way to compact.

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::cell::Ref;
 use std::rc::Rc;
 
+use checkpoint::History;
 use checkpoint::stored::CUSTOM_TYPE;
-use checkpoint::{History, Options};
 use pi_common::host::{Context, Data};
 use pi_session::{Body, Entries, Entry, Message};
 
@@ -13,8 +13,8 @@ use crate::{CompactionModel, intent};
 
 /// The longest that indexing in the background holds up Pi.
 const SLICE_MS: f64 = 4.0;
-/// Enough entries to run most of the code that writes a checkpoint.
-const REHEARSED_ENTRIES: usize = 400;
+/// The longest that indexing holds up the start of a session.
+const START_MS: f64 = 100.0;
 /// Up to here, following parents is cheaper than having Pi list the branch.
 const LONGEST_WALK: usize = 64;
 
@@ -27,7 +27,6 @@ pub struct Branch {
     /// The positions of intents.
     pub intents: Vec<usize>,
     after_marker: bool,
-    is_rehearsed: bool,
 }
 
 /// A context edit.
@@ -53,16 +52,25 @@ impl CompactionModel {
     pub(crate) async fn catch_up(self: Rc<Self>, ctx: Rc<dyn Context>) {
         self.pi.sleep(0.0).await;
         self.branch.borrow_mut().follow(&*ctx);
-        loop {
-            let end = self.pi.clock() + SLICE_MS;
-            while self.pi.clock() < end {
-                let mut branch = self.branch.borrow_mut();
-                if !(0..8).all(|_| branch.index_next()) {
-                    return branch.rehearse();
-                }
-            }
+        while !self.index_for(SLICE_MS) {
             self.pi.sleep(0.0).await;
         }
+    }
+
+    /// Indexes a resumed session, and says whether that is done. The rest of a long one is left to `catch_up`.
+    pub(crate) fn index_at_start(&self, ctx: &dyn Context) -> bool {
+        self.branch.borrow_mut().follow(ctx);
+        self.index_for(START_MS)
+    }
+
+    fn index_for(&self, milliseconds: f64) -> bool {
+        let (end, mut branch) = (self.pi.clock() + milliseconds, self.branch.borrow_mut());
+        while (0..8).all(|_| branch.index_next()) {
+            if self.pi.clock() > end {
+                return false;
+            }
+        }
+        true
     }
 }
 
@@ -149,15 +157,6 @@ impl Branch {
         }
         self.history.push(&entry);
         true
-    }
-
-    /// The engine compiles each wasm function at its first call. This moves that out of the first compaction.
-    fn rehearse(&mut self) {
-        if !self.is_rehearsed && self.history.len() >= REHEARSED_ENTRIES / 10 {
-            self.is_rehearsed = true;
-            let cut = self.history.len().min(REHEARSED_ENTRIES);
-            std::hint::black_box(checkpoint::render(&self.history, self, &Options::new(cut)));
-        }
     }
 }
 

@@ -92,6 +92,17 @@ impl CompactionModel {
         }
     }
 
+    /// Writes a digest and throws it away. The engine compiles each wasm function at its first call, which would
+    /// otherwise take most of the first compaction's time.
+    pub(crate) fn rehearse(&self, plan: &Plan, ctx: &dyn Context) {
+        let (focus, signal) = (String::new(), self.pi.new_signal());
+        let occasion = Occasion { plan, focus, is_manual: false, pi_cut: None, clipped: 0, signal, started: 0.0 };
+        let Some((room, cut)) = self.place(&occasion, ctx) else { return };
+        if let Verdict::Done(compacted) = self.write(&occasion, &room, cut, None, Meter::new(self), ctx) {
+            self.pi.data(compacted.to_json());
+        }
+    }
+
     /// Applies `onFailure`, and says so. The user's own cancel is no failure to make up for.
     pub(crate) fn fall_back(
         &self,

@@ -84,10 +84,10 @@ impl Extension for CompactionModel {
     async fn event(self: Rc<Self>, name: String, event: Data, ctx: Rc<dyn Context>) -> Option<Data> {
         match name.as_str() {
             "session_before_compact" => return self.before_compact(&event, &*ctx).await,
-            "context" => return self.before_request(&event, &*ctx).await,
+            "context" => return self.before_request(&event, &ctx).await,
             "turn_end" => return self.after_step(&event, &*ctx).await,
             "agent_before_settle" => return self.after_refusal(&event, &*ctx).await,
-            "message_end" => self.after_message(&event.get("message")),
+            "message_end" => self.after_message(&event.get("message"), &*ctx),
             "agent_settled" => self.after_run(&ctx).await,
             "session_compact" => self.after_compact(&*ctx),
             "session_compact_failed" => self.handover.abandon(),
@@ -120,7 +120,12 @@ impl CompactionModel {
 
     /// Listens to what the plan needs and nothing more, since each subscription costs Pi time.
     pub(crate) fn refresh(self: &Rc<Self>, ctx: &Rc<dyn Context>) -> Plan {
-        let plan = self.plan(&**ctx).unwrap_or_else(|_| Layer::default().into());
+        self.follow(self.plan(&**ctx), ctx)
+    }
+
+    fn follow(self: &Rc<Self>, plan: Result<Plan, Invalid>, ctx: &Rc<dyn Context>) -> Plan {
+        let plan = plan.unwrap_or_else(|_| Layer::default().into());
+        self.steps.watch.reset();
         // An undo or edit is still owed to the user if they switch method before their next request.
         let follows_steps = plan.is_checkpoint() || self.has_intent(&**ctx);
         EACH_STEP.iter().for_each(|event| self.listen(event, follows_steps));
@@ -147,10 +152,14 @@ impl CompactionModel {
     }
 
     fn start(self: &Rc<Self>, ctx: &Rc<dyn Context>) {
-        if Sources::load(&*self.pi, &**ctx).has_model_aware_block() {
+        let sources = Sources::load(&*self.pi, &**ctx);
+        if sources.has_model_aware_block() {
             commands::MODEL_AWARE.iter().for_each(|(name, _, description)| self.pi.register_command(name, description));
         }
-        self.refresh(ctx);
+        let plan = self.follow(sources.layer_for(&model_key(&**ctx), None).map(Plan::from), ctx);
+        if plan.is_checkpoint() && self.index_at_start(&**ctx) {
+            self.rehearse(&plan, &**ctx);
+        }
     }
 
     /// Pi stores what an extension sends exactly like what the user types, so only now can we tell them apart.

@@ -5,8 +5,8 @@
 //! | What the user asked for | [`settings`], `plan`, `overrides`, `commands` |
 //! | Who may be asked | `chain`, `tier`, `attempts`, `sender`, `meter`, `failure` |
 //! | Making a summary | `standard`, `job`, `compose`, `receipt` |
-//! | When | `hook` (Pi's own compactions), `ahead`, `steps` (between requests), `proactive` |
-//! | Fitting the window | `branch`, `room`, `clip`, `overlay` |
+//! | When | `hook` (Pi's own compactions), `ahead`, `steps` (between requests), `watch`, `proactive` |
+//! | Fitting the window | `branch`, `room`, `clip`, `relief`, `overlay` |
 //!
 //! Only [`settings`] is public, for the command line:
 //!
@@ -36,6 +36,7 @@ mod plan;
 mod proactive;
 mod recall;
 mod receipt;
+mod relief;
 mod report;
 mod room;
 mod sender;
@@ -43,6 +44,7 @@ pub mod settings;
 mod standard;
 mod steps;
 mod tier;
+mod watch;
 
 pub use extension::CompactionModel;
 

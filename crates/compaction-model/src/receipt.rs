@@ -64,12 +64,12 @@ pub fn tables(tally: &Tally) -> String {
     );
     sizes.retain(|&(_, before, after)| before + after > 0);
     let largest = sizes.iter().map(|&(_, before, after)| before.max(after)).max().unwrap_or(1) as f64;
-    let mut lines = vec![format!("{:13}{:>6}{:>6} █ kept ░ gone", "Tokens", "before", "after")];
+    let mut lines = vec![format!("{:12}{:>6}{:>6} █ kept ░ gone", "Tokens", "before", "after")];
     lines.extend(sizes.into_iter().map(|(name, before, after)| {
         let kept = bar(after as f64 / largest, BAR_CELLS);
         let cells = (before as f64 / largest * BAR_CELLS as f64).round() as usize;
         let gone = "░".repeat(cells.saturating_sub(kept.chars().count()));
-        format!("{name:13}{:>6}{:>6} {kept}{gone}", count(before as u64), count(after as u64))
+        format!("{name:12}{:>6}{:>6} {kept}{gone}", count(before as u64), count(after as u64))
     }));
 
     lines.push(format!("\n{:14}{:>6}{:>8}{:>8}", "Kept", "whole", "clipped", "recall"));

@@ -1,6 +1,8 @@
 //! JavaScript values, read and called by name. No exception crosses a wasm frame from here.
 
 use std::any::Any;
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use js_sys::{Array, Function, JSON, Object, Reflect};
@@ -12,6 +14,8 @@ use serde_json::Value;
 use wasm_bindgen::{JsCast, JsValue};
 
 use crate::runtime::{host, settled};
+
+const MOST_NAMES: usize = 512;
 
 #[derive(Clone, Default)]
 pub struct Js(pub JsValue);
@@ -32,7 +36,7 @@ impl Js {
     }
 
     pub fn at(&self, key: &str) -> Self {
-        if self.is_absent() { Self::default() } else { Self(Reflect::get(&self.0, &key.into()).unwrap_or_default()) }
+        if self.is_absent() { Self::default() } else { Self(Reflect::get(&self.0, &name(key)).unwrap_or_default()) }
     }
 
     pub fn each(&self) -> Vec<Js> {
@@ -90,6 +94,16 @@ impl Js {
         let own = |key: &str| host().call("ownValue", args![self.clone(), key]);
         Thrown { status: own("status").read(), code: own("code").text() }
     }
+}
+
+/// A property's name as a JavaScript string. Making one costs more than the look-up, and our code uses few.
+fn name(key: &str) -> JsValue {
+    thread_local!(static NAMES: RefCell<HashMap<Box<str>, JsValue>> = RefCell::default());
+    NAMES.with_borrow_mut(|names| match names.get(key) {
+        Some(name) => name.clone(),
+        None if names.len() < MOST_NAMES => names.entry(key.into()).or_insert(key.into()).clone(),
+        None => key.into(),
+    })
 }
 
 impl Foreign for Js {

@@ -152,7 +152,8 @@ impl<'de, T: Shape> DeserializeSeed<'de> for Seed<T> {
         let reader = Reader { seed: self, entered: &entered };
         let read = match T::KEYS {
             [] => deserializer.deserialize_any(reader),
-            keys => deserializer.deserialize_struct("", keys, reader),
+            // An absent object is common, and must not cost an error, which in JavaScript captures a stack.
+            _ => deserializer.deserialize_option(reader),
         };
         // An error before any list or object was entered is a scalar of the wrong type, which both deserialisers
         // have passed by now. Broken syntax fails again at the next key.
@@ -181,6 +182,14 @@ impl<'de, T: Shape> Visitor<'de> for Reader<'_, T> {
     }
 
     scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str, visit_string: String);
+
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<T, D::Error> {
+        deserializer.deserialize_struct("", T::KEYS, self)
+    }
+
+    fn visit_none<E>(self) -> Result<T, E> {
+        Ok(T::default())
+    }
 
     fn visit_unit<E>(self) -> Result<T, E> {
         Ok(T::default())

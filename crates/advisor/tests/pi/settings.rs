@@ -69,6 +69,14 @@ fn the_first_format_opens_also_as_windows_saves_it() {
 }
 
 #[test]
+fn a_confirmation_of_the_first_format_holds() {
+    let setup = cloned();
+    let path = json!(setup.home.project.join(".pi").join(FILE)).to_string();
+    let confirmed = include_str!("../stored/ferropi-trust-1.json").replace("\"/repo/.pi/advisor.json\"", &path);
+    assert_eq!(asked(&setup.agent_file("ferropi-trust.json", confirmed).start()), "rival");
+}
+
+#[test]
 fn completion_keeps_the_earlier_text_and_the_flag() {
     let pi = configured().start();
     let complete = |typed| pi.completions("advisor", typed);

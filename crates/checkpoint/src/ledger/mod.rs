@@ -196,7 +196,7 @@ pub fn render(history: &History, entries: &dyn Entries, options: &Options) -> Ch
     };
     let retained = options.transcript.map_or(earlier.retained, |transcript| transcript.ids.clone());
     let (read_files, modified_files) = files.lists();
-    let details = Details { method, read_files, modified_files, narrative: story, retained, undo: false };
+    let details = Details { method, read_files, modified_files, narrative: story, retained, ..Details::default() };
     Checkpoint { summary, details, tally }
 }
 

@@ -15,5 +15,6 @@ mod release;
 mod scene;
 mod screens;
 mod standard;
+mod stored;
 mod switching;
 mod verified;

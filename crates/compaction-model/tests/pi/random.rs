@@ -54,12 +54,15 @@ fn run(seed: u64, window_tokens: usize, mut settings: Value) {
     let mut rng = Rng::with_seed(seed);
     for step in 0..STEPS {
         act(&pi, &mut rng, step, window_tokens);
+        if step % 50 == 49 {
+            check_user_messages(&pi);
+            pi.provider.script(script(rng.u64(..)));
+        }
     }
     pi.provider.requests().iter().for_each(|request| check_request(request));
     assert!(pi.entries().iter().any(|entry| entry["type"] == "compaction"));
     assert!(pi.since(0).of("extension_error").is_empty());
     assert_lacks(&pi.stderr(), &["internal error"]);
-    check_user_messages(&pi);
 }
 
 /// The summarisers fail at random. The conversation model does what its last request says, for a few steps at most.
@@ -131,7 +134,7 @@ fn check_user_messages(pi: &Pi) {
     let branch = pi.branch();
     let users: Vec<_> = branch.iter().filter(|entry| entry["message"]["role"] == "user").collect();
     pi.provider.script(Reply::usual);
-    pi.prompt("Last.");
+    pi.prompt("<Check>");
     let context = pi.provider.requests_to(CHAT).pop().unwrap().text();
     let missing: HashSet<_> = users.into_iter().filter(|entry| !context.contains(&mark(entry).unwrap())).collect();
     for entry in missing {
