@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use testkit::{Pi, Setup, Value, json};
+use testkit::{Draft, Model, Pi, Setup, Value, json};
 
 use crate::Bench;
 
@@ -20,6 +20,13 @@ pub fn ours(settings: Value) -> Setup {
 
 pub fn digest() -> Setup {
     ours(json!({"method": "digest"}))
+}
+
+/// A Pi that is told to digest only after its start, so that it has indexed nothing.
+pub fn unindexed(session: &Draft) -> Pi {
+    let pi = ours(json!({})).session(session).model(Model::new("mock/chat").window(1_000_000)).start();
+    pi.home.write_agent("compaction-model.json", json!({"method": "digest"}));
+    pi
 }
 
 pub fn verified() -> Setup {

@@ -2,9 +2,11 @@
 
 mod advisor;
 mod checks;
+mod commands;
 mod cost;
 mod digest_time;
 mod each_turn;
+mod endurance;
 mod estimate;
 mod memory;
 mod recall;
@@ -30,5 +32,7 @@ pub const ALL: &[(&str, Measure)] = &[
     ("each-turn", each_turn::measure),
     ("scale", scale::measure),
     ("estimate", estimate::measure),
+    ("endurance", endurance::measure),
+    ("commands", commands::measure),
     ("advisor", advisor::measure),
 ];

@@ -4,7 +4,7 @@ use testkit::{Draft, Pi, generate};
 
 use crate::Bench;
 use crate::inside::{handler_time, memory, recall_time, time_handlers};
-use crate::sample::{CONSTANT, MB, digest};
+use crate::sample::{CONSTANT, MB, unindexed};
 use crate::table::{Line, ms};
 
 const LARGE: usize = 25 * MB;
@@ -31,8 +31,10 @@ pub fn measure(bench: &Bench) -> Vec<Line> {
 
 /// Our milliseconds, and all the bytes that Pi holds afterwards.
 fn work(session: &Draft) -> [f64; 2] {
-    let pi = digest().session(session).start();
+    let pi = unindexed(session);
     time_handlers(&pi);
     assert_eq!(pi.compact().expect("the session compacts")["details"]["method"], "digest");
+    // The tool is offered once the settings have been seen.
+    pi.command("/compaction-model on");
     [handler_time(&pi) + recall_time(&pi, "migrations"), memory(&pi)]
 }

@@ -1,25 +1,39 @@
 //! Start: from the launch of Pi to its first answer, with our packages and with one empty extension.
 
-use testkit::Pi;
+use testkit::{Pi, Setup, generate};
 
 use crate::Bench;
-use crate::sample::millis;
+use crate::sample::{MB, digest, millis};
 use crate::table::{Line, ms};
 
 pub fn measure(bench: &Bench) -> Vec<Line> {
-    let packages = testkit::packed();
+    let empty = || Pi::stock().extension("export default () => {};");
+    let session = generate::session(1, MB);
+    let line = |name: &str, setups| {
+        let [empty, added] = compare(bench, setups);
+        let share = 100.0 * added / empty;
+        let line = Line::new(
+            format!("Start: {name}"),
+            format!("{} (empty extension)", ms(empty)),
+            format!("{added:+.0} ms ({share:+.1}%)"),
+        );
+        (line, added, share)
+    };
+    let (all, _, share) = line("every package", [empty(), Pi::with(&testkit::packed())]);
+    let (alone, added, _) = line("compaction-model alone", [empty(), Pi::with(&["compaction-model"])]);
+    let (resumed, ..) = line("resuming and indexing 1 MB", [empty().session(&session), digest().session(&session)]);
+    vec![all.target("+10% at most", share <= 10.0), alone.target("+15 ms at most", added <= 15.0), resumed]
+}
+
+/// The first Pi's time, and what the second adds to it.
+fn compare(bench: &Bench, setups: [Setup; 2]) -> [f64; 2] {
     // Restarted in place, as a user's Pi is: an extension at a new path would be compiled anew.
-    let mut pis = [Pi::stock().extension("export default () => {};"), Pi::with(&packages)]
-        .map(|setup| setup.without_probe().start());
-    let [empty, added] = bench.medians(|| {
+    let mut pis = setups.map(|setup| setup.without_probe().start());
+    bench.medians(|| {
         let [empty, ours] = pis.each_mut().map(|pi| {
             pi.restart();
             millis(pi.start_time())
         });
         [empty, ours - empty]
-    });
-    let share = 100.0 * added / empty;
-    let measure = format!("Start: with {}", packages.join(", "));
-    let line = Line::new(measure, format!("{} (empty extension)", ms(empty)), format!("{added:+.0} ms ({share:+.1}%)"));
-    vec![line.target("+10% at most", share <= 10.0)]
+    })
 }
