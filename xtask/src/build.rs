@@ -60,5 +60,7 @@ fn bind(ws: &Workspace, module: &Path, dist: &Path) -> Result<()> {
         .generate_output()?;
     ws.sh.write_file(dist.join("glue.js"), output.js())?;
     ws.sh.write_file(dist.join("module.wasm"), output.wasm_mut().emit_wasm())?;
+    let registrations = cmd!(ws.sh, "node xtask/src/record.mjs {dist}").read()?;
+    ws.sh.write_file(dist.join("registrations.json"), registrations)?;
     Ok(())
 }

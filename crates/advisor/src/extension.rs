@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use pi_common::grammar::Completion;
-use pi_common::host::{Context, Data, Extension, OnCrash, Pi, Subject, ToolCall};
+use pi_common::host::{Context, Data, Extension, Pi, Subject, ToolCall};
 use pi_common::scoped::Scoped;
 use pi_common::tool::{self, Deadline};
 use pi_common::view::Row;
@@ -44,7 +44,7 @@ impl Extension for Advisor {
         self.pi.register_entry_view(CUSTOM_TYPE);
         protocol::definitions().into_iter().for_each(|definition| self.pi.register_tool(definition));
         for event in ["session_start", "session_tree", "session_shutdown"] {
-            self.pi.subscribe(event, OnCrash::default());
+            self.pi.subscribe_once_used(event);
         }
     }
 
@@ -56,12 +56,9 @@ impl Extension for Advisor {
         commands::complete(&self, &typed, ctx.as_deref()).await
     }
 
-    async fn event(self: Rc<Self>, name: String, _event: Data, ctx: Rc<dyn Context>) -> Option<Data> {
+    async fn event(self: Rc<Self>, _name: String, _event: Data, _ctx: Rc<dyn Context>) -> Option<Data> {
         self.in_flight.take().iter().for_each(|deadline| deadline.cancel());
         self.consultations.take();
-        if name == "session_start" {
-            self.settings.start(&*ctx);
-        }
         None
     }
 

@@ -66,11 +66,7 @@ impl Extension for CompactionModel {
         let cancel = OnCrash { result: Some(json!({"cancel": true})), report: Some((report::NAME, report)) };
         self.pi.subscribe("session_before_compact", cancel);
         ALWAYS.iter().for_each(|event| self.listen(event, true));
-        // Pi refuses to start when two extensions register one flag.
-        let is_flag = |word: &String| word.split('=').next().and_then(|word| word.strip_prefix("--")) == Some(FLAG);
-        if self.pi.command_line().iter().any(is_flag) {
-            self.pi.register_flag(FLAG, "The tier of the compaction model: inherit, xhigh, high, medium or low");
-        }
+        self.pi.register_flag_if_given(FLAG, "The tier of the compaction model: inherit, xhigh, high, medium or low");
     }
 
     async fn command(self: Rc<Self>, name: String, arguments: String, ctx: Rc<dyn Context>) {

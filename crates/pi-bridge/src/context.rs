@@ -43,8 +43,8 @@ impl Context for JsContext {
         self.0.call("isProjectTrusted", args![]).is_true()
     }
 
-    fn project_needs_trust(&self) -> bool {
-        host().at("sdk").call("hasTrustRequiringProjectResources", args![self.cwd()]).is_true()
+    fn project_needed_trust(&self) -> bool {
+        host().call("neededTrust", args![]).is_true()
     }
 
     fn has_saved_trust(&self) -> bool {

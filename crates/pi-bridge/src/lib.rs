@@ -24,7 +24,7 @@ pub use {dispatch::start, wasm_bindgen};
 #[macro_export]
 macro_rules! export {
     ($extension:ty) => {
-        /// Called by the loader, once for each instance of the module.
+        /// Called once for each instance of the module: by the loader, and with `register` by the build.
         #[$crate::wasm_bindgen::prelude::wasm_bindgen(wasm_bindgen = $crate::wasm_bindgen)]
         pub fn start(host: $crate::wasm_bindgen::JsValue, register: bool) {
             $crate::start::<$extension>(host, register);

@@ -40,8 +40,8 @@ impl Pi for JsPi {
         self.host.call("registerTool", args![definition]);
     }
 
-    fn register_flag(&self, name: &str, description: &str) {
-        self.api.call("registerFlag", args![name, json!({"type": "string", "description": description})]);
+    fn register_flag_if_given(&self, name: &str, description: &str) {
+        self.host.call("registerFlagIfGiven", args![name, description]);
     }
 
     fn register_entry_view(&self, custom_type: &str) {
@@ -50,6 +50,10 @@ impl Pi for JsPi {
 
     fn subscribe(&self, event: &str, on_crash: OnCrash) {
         self.host.call("subscribe", args![event, Js::of(&on_crash)]);
+    }
+
+    fn subscribe_once_used(&self, event: &str) {
+        self.host.call("subscribeOnceUsed", args![event]);
     }
 
     fn unsubscribe(&self, event: &str) {

@@ -11,29 +11,39 @@ type Glue = {
 /** What Pi passed to a handler. */
 export type Call = { input: unknown } & Record<string, unknown>;
 
-/** Every way into the module goes through here. After a trap, the next call gets a fresh instance. */
+/** Every way into the module goes through here. The first call makes an instance, and so does the first after a trap. */
 export class Guard {
-  private readonly module: WebAssembly.Module;
-  private readonly makeGlue: () => Glue;
+  /** What the module sees of JavaScript. */
+  host: object = {};
+  // Both are read now, so that an upgrade while Pi runs cannot pair one's old form with the other's new.
+  private readonly bytes: Uint8Array<ArrayBuffer>;
+  // As text, not imported: each instance needs its own glue, and /reload must see an upgrade.
+  private readonly glue: string;
   // Destructors do not run on a trap, so what they would release is listed here.
   private readonly owned = new Map<unknown, () => void>();
+  private module: WebAssembly.Module | undefined;
   private instance: Glue | undefined;
-  private host: object = {};
 
   constructor(dist: URL) {
-    this.module = new WebAssembly.Module(readFileSync(new URL("module.wasm", dist)));
-    // Read as text, not imported: each instance needs its own glue, and /reload must see an upgrade.
-    this.makeGlue = new Function(`${readFileSync(new URL("glue.js", dist), "utf8")}\nreturn wasm_bindgen;`) as () => Glue;
+    this.bytes = readFileSync(new URL("module.wasm", dist));
+    this.glue = readFileSync(new URL("glue.js", dist), "utf8");
   }
 
-  start(host: object): void {
-    this.host = host;
-    this.instantiate(true);
+  get isRunning(): boolean {
+    return this.instance !== undefined;
+  }
+
+  /** Compiles on another thread, for a module that will soon be needed. If that fails, its first call says so. */
+  prepare(): void {
+    WebAssembly.compile(this.bytes).then(
+      (module) => (this.module ??= module),
+      () => undefined,
+    );
   }
 
   /** Throws, or gives a promise that rejects, if the module traps before it has answered. */
   handle(kind: string, name: string, call: Call): unknown {
-    return this.enter(this.instance ?? this.instantiate(false), (glue) => glue.handle(kind, name, call));
+    return this.enter(this.instance ?? this.instantiate(), (glue) => glue.handle(kind, name, call));
   }
 
   /** A function that calls a Rust closure of this instance, and gives `undefined` once the instance has trapped. */
@@ -65,11 +75,11 @@ export class Guard {
     this.owned.delete(thing);
   }
 
-  private instantiate(register: boolean): Glue {
-    const glue = this.makeGlue();
-    glue.initSync({ module: this.module });
+  private instantiate(): Glue {
+    const glue = (new Function(`${this.glue}\nreturn wasm_bindgen;`) as () => Glue)();
+    glue.initSync({ module: (this.module ??= new WebAssembly.Module(this.bytes)) });
     this.instance = glue;
-    this.enter(glue, () => glue.start(this.host, register));
+    this.enter(glue, () => glue.start(this.host, false));
     return glue;
   }
 

@@ -10,6 +10,7 @@ import { drawn, type Screen, show } from "./terminal.ts";
 type Context = sdk.ExtensionContext;
 type Model = ai.Model<ai.Api>;
 type Manifest = { name: string; version: string; dependencies?: Record<string, string> };
+type Recorded = [method: string, ...args: unknown[]][];
 type OnCrash = { result?: unknown; report?: [customType: string, text: string] | null };
 type Subscribe = (event: string, handler: (event: unknown, ctx: Context) => unknown) => () => void;
 type Send = (context: unknown, options: unknown) => Promise<ai.AssistantMessage>;
@@ -17,18 +18,21 @@ type Compact = Parameters<typeof sdk.compact>;
 
 /** Starts the extension whose package holds `entryUrl`. */
 export function load(pi: sdk.ExtensionAPI, entryUrl: string): void {
-  const consumer = manifest(new URL("package.json", entryUrl));
-  const common = manifest(new URL("../package.json", import.meta.url));
+  const consumer = readJson<Manifest>(new URL("package.json", entryUrl));
+  const common = readJson<Manifest>(new URL("../package.json", import.meta.url));
   const pinned = consumer.dependencies?.[common.name];
   if (pinned !== common.version) {
     throw new Error(`${consumer.name} needs ${common.name} ${pinned}, but found ${common.version}. Install it again.`);
   }
   const guard = new Guard(new URL("dist/", entryUrl));
-  guard.start({ ...registrations(pi, guard, consumer.name), ...services(pi, guard), files: nodeFiles(guard) });
+  const registrar = registrations(pi, guard, consumer.name) as Record<string, (...args: unknown[]) => void>;
+  guard.host = { ...registrar, ...services(pi, guard), files: nodeFiles(guard) };
+  // They were recorded when the package was built, so Pi's start does not wait for the module.
+  for (const [method, ...args] of readJson<Recorded>(new URL("dist/registrations.json", entryUrl))) registrar[method]?.(...args);
 }
 
-function manifest(url: URL): Manifest {
-  return JSON.parse(readFileSync(url, "utf8")) as Manifest;
+function readJson<T>(url: URL): T {
+  return JSON.parse(readFileSync(url, "utf8")) as T;
 }
 
 function log(line: string): void {
@@ -40,6 +44,7 @@ function registrations(pi: sdk.ExtensionAPI, guard: Guard, packageName: string):
   const crashed = `${packageName} hit an internal error and was restarted.`;
   const subscriptions = new Map<string, () => void>();
   let latest: Context | undefined;
+  let neededTrust = false;
 
   async function handle(kind: string, name: string, input: unknown, ctx: Context, onCrash: OnCrash): Promise<unknown> {
     latest = ctx;
@@ -58,8 +63,17 @@ function registrations(pi: sdk.ExtensionAPI, guard: Guard, packageName: string):
   }
 
   return {
+    neededTrust: (): boolean => neededTrust,
+    subscribeOnceUsed(event: string): void {
+      (pi.on as Subscribe)(event, (input, ctx) => {
+        latest = ctx;
+        if (event === "session_start") neededTrust = sdk.hasTrustRequiringProjectResources(ctx.cwd);
+        return guard.isRunning ? handle("event", event, input, ctx, {}) : undefined;
+      });
+    },
     subscribe(event: string, onCrash: OnCrash): void {
       if (subscriptions.has(event)) return;
+      if (event === "session_start") guard.prepare();
       subscriptions.set(event, (pi.on as Subscribe)(event, (input, ctx) => handle("event", event, input, ctx, onCrash)));
     },
     unsubscribe(event: string): void {
@@ -93,6 +107,9 @@ function registrations(pi: sdk.ExtensionAPI, guard: Guard, packageName: string):
         renderCall: (input, theme, { expanded }) => drawn(guard, "call", name, { input, theme, expanded }),
         renderResult: (input, options, theme) => drawn(guard, "result", name, { input, theme, ...options }),
       });
+    },
+    registerFlagIfGiven(name: string, description: string): void {
+      if (process.argv.some((word) => word.split("=")[0] === `--${name}`)) pi.registerFlag(name, { type: "string", description });
     },
     registerEntryView(customType: string): void {
       pi.registerEntryRenderer(customType, (input, { expanded }, theme) => {

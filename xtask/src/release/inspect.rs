@@ -38,7 +38,7 @@ pub fn folder(ws: &Workspace, package: &Package, folder: &Path) -> Result<()> {
     if is_consumer {
         let command = format!("pi install npm:{name}");
         ensure!(readme.contains(&command), "the README of {name} does not give `{command}`");
-        for file in ["index.ts", "dist/glue.js", "dist/module.wasm"] {
+        for file in ["index.ts", "dist/glue.js", "dist/module.wasm", "dist/registrations.json"] {
             ensure!(folder.join(file).exists(), "{name} lacks {file}: run `cargo xtask build`");
         }
     }

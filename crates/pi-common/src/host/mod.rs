@@ -19,14 +19,14 @@ use crate::view::{Row, Screen};
 
 /// An extension: the receiver of everything that it registered through [`Pi`].
 ///
-/// After a wasm trap the host calls `new` again, but not `register`.
+/// The host calls `new` at the first use, and again after a wasm trap.
 #[async_trait(?Send)]
 pub trait Extension: 'static {
     /// Makes the extension's state. No session exists yet.
     fn new(pi: Rc<dyn Pi>) -> Self
     where
         Self: Sized;
-    /// Registers commands, tools and hooks.
+    /// Registers commands, tools and hooks, and does nothing else: it runs once, when the package is built.
     fn register(&self);
     /// Runs a slash command.
     async fn command(self: Rc<Self>, name: String, arguments: String, ctx: Rc<dyn Context>);
@@ -47,12 +47,16 @@ pub trait Pi {
     fn register_command(&self, name: &str, description: &str);
     /// Adds a tool from Pi's definition of it, without the functions.
     fn register_tool(&self, definition: Value);
-    /// Adds a command-line flag that takes a value.
-    fn register_flag(&self, name: &str, description: &str);
+    /// Adds a flag that takes a value, if it is on the command line: Pi refuses to start when two extensions
+    /// register one flag.
+    fn register_flag_if_given(&self, name: &str, description: &str);
     /// Has custom entries of this type drawn in the transcript.
     fn register_entry_view(&self, custom_type: &str);
     /// Subscribes to an event, once however often it is called.
     fn subscribe(&self, event: &str, on_crash: OnCrash);
+    /// Subscribes for good to an event that only clears state, and so matters only once the extension has been used.
+    /// Until then its module is not even compiled.
+    fn subscribe_once_used(&self, event: &str);
     /// Ends a subscription, if there is one.
     fn unsubscribe(&self, event: &str);
 
@@ -120,8 +124,9 @@ pub trait Context {
     fn cwd(&self) -> String;
     /// Whether Pi loads the project's own settings.
     fn is_project_trusted(&self) -> bool;
-    /// Whether the project holds anything for which Pi asks the user's trust.
-    fn project_needs_trust(&self) -> bool;
+    /// Whether the project held anything for which Pi asks the user's trust, when the session started. It takes a
+    /// [`Pi::subscribe_once_used`] to `session_start`.
+    fn project_needed_trust(&self) -> bool;
     /// Whether the user has saved a decision to trust the project, or a folder above it.
     fn has_saved_trust(&self) -> bool;
     /// Whether no run is going on and no message waits for one.

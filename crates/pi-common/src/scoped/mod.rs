@@ -105,11 +105,6 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
         Self { trust: Trust::new(pi.clone()), pi, spec, settings: PhantomData }
     }
 
-    /// Call it at `session_start`, while the project is still as it was when Pi decided on its trust.
-    pub fn start(&self, ctx: &dyn Context) {
-        self.trust.start(ctx);
-    }
-
     /// The settings for a call. The first time that it meets an unconfirmed project file, it asks or warns.
     pub async fn load(&self, ctx: &dyn Context) -> Result<Effective<T>, Error> {
         let effective = self.read(ctx)?;

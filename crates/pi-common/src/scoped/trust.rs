@@ -3,7 +3,7 @@
 //! Pi trusts a project without asking when its `.pi` holds only files that Pi does not know, such as ours. A cloned
 //! repository could then choose which provider gets the user's data.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -19,7 +19,6 @@ const VERSION: u64 = 1;
 
 pub struct Trust {
     pi: Rc<dyn Pi>,
-    pi_asked: Cell<bool>,
     /// The project that the user has been told about.
     told: RefCell<Option<String>>,
 }
@@ -40,17 +39,13 @@ impl Default for Confirmed {
 
 impl Trust {
     pub fn new(pi: Rc<dyn Pi>) -> Self {
-        Self { pi, pi_asked: Cell::new(false), told: RefCell::default() }
-    }
-
-    pub fn start(&self, ctx: &dyn Context) {
-        self.pi_asked.set(ctx.project_needs_trust());
+        Self { pi, told: RefCell::default() }
     }
 
     /// Whether Pi's trust in the project came from the user.
     pub fn was_granted(&self, ctx: &dyn Context) -> bool {
         let is_approval = |word: &String| word == "--approve" || word == "-a";
-        self.pi_asked.get() || self.pi.command_line().iter().any(is_approval) || ctx.has_saved_trust()
+        ctx.project_needed_trust() || self.pi.command_line().iter().any(is_approval) || ctx.has_saved_trust()
     }
 
     /// True once for each project.
