@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::CompactionModel;
 use crate::branch::Branch;
+use crate::label::{Label, Maker};
 
 pub const CUSTOM_TYPE: &str = "ferropi.intent";
 const VERSION: u64 = 1;
@@ -22,6 +23,12 @@ pub struct Intent {
 }
 
 impl Intent {
+    /// The entries that carry it out.
+    pub fn drafts(self) -> Vec<Value> {
+        let label = Label { method: if self.is_undo() { Maker::Undo } else { Maker::Edit }, ..Label::default() };
+        vec![self.compaction, label.draft()]
+    }
+
     pub fn is_undo(&self) -> bool {
         self.compaction["details"]["undo"] == true
     }

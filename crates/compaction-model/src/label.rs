@@ -5,6 +5,7 @@ use pi_common::host::Data;
 use pi_common::text::{count, dollars, duration};
 use pi_common::view::{Row, Style};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 pub const CUSTOM_TYPE: &str = "ferropi.label";
 const VERSION: u64 = 1;
@@ -28,6 +29,9 @@ pub enum Maker {
     Classifier,
     Digest,
     Native,
+    /// Pi draws the entry that commits an undo or an edit as one more compaction, so these say what it is.
+    Undo,
+    Edit,
 }
 
 impl Maker {
@@ -37,6 +41,8 @@ impl Maker {
             Self::Classifier => "Classifier",
             Self::Digest => "Digest",
             Self::Native => "Native",
+            Self::Undo => "Undone",
+            Self::Edit => "Edited",
         }
     }
 }
@@ -59,6 +65,11 @@ impl Default for Label {
 }
 
 impl Label {
+    /// As the draft of a boundary's entry.
+    pub fn draft(&self) -> Value {
+        json!({"type": "custom", "customType": CUSTOM_TYPE, "data": self})
+    }
+
     pub fn is_readable(&self) -> bool {
         self.version == VERSION
     }
@@ -71,6 +82,10 @@ impl Label {
 
 pub fn draw(data: &Data) -> Vec<Row> {
     let Some(label) = data.parse::<Label>().filter(Label::is_readable) else { return Vec::new() };
-    let figures = format!(" · {} · waited {} · {}", label.sizes(), duration(label.waited_ms), dollars(label.cost));
+    let figures = match label.method {
+        Maker::Undo => " · this compaction brought the earlier history back".into(),
+        Maker::Edit => " · this compaction holds your corrected summary".into(),
+        _ => format!(" · {} · waited {} · {}", label.sizes(), duration(label.waited_ms), dollars(label.cost)),
+    };
     vec![Row::Wrapped(vec![Style::Accent.label(&format!(" {}", label.method.title())), Style::Muted.label(&figures)])]
 }

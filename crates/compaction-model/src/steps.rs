@@ -13,7 +13,7 @@ use crate::plan::Plan;
 use crate::relief::{Moment, Relief};
 use crate::room::{self, Room};
 use crate::watch::Watch;
-use crate::{CompactionModel, label, overlay};
+use crate::{CompactionModel, overlay};
 
 /// After this many refusals in a row, the size of the request is not the cause.
 const MOST_REFUSALS: u8 = 6;
@@ -49,7 +49,7 @@ impl CompactionModel {
         let ctx = &**ctx;
         let intent = self.synced(ctx).intent();
         let relief = match (intent, self.plan(ctx)) {
-            (Some(intent), _) => Relief { drafts: vec![intent.compaction], ..Relief::default() },
+            (Some(intent), _) => Relief { drafts: intent.drafts(), ..Relief::default() },
             (None, Ok(plan)) if plan.is_checkpoint() => self.make_room(&plan, ctx).await,
             _ => return None,
         };
@@ -136,7 +136,7 @@ impl CompactionModel {
     /// A boundary's result replaces the drafts of the extensions before us, so theirs go into it too.
     fn commit(&self, event: &Data, Relief { mut drafts, compacted, .. }: Relief) -> Option<Data> {
         let label = compacted.and_then(|compacted| compacted.commit());
-        drafts.extend(label.map(|label| json!({"type": "custom", "customType": label::CUSTOM_TYPE, "data": label})));
+        drafts.extend(label.map(|label| label.draft()));
         let mut entries = event.get("entries").items();
         let theirs = entries.len();
         entries.extend(drafts.into_iter().map(|draft| self.pi.data(draft)));

@@ -105,6 +105,14 @@ impl Context for JsContext {
         host().at("sdk").call("buildSessionProjection", &[entries]).at("entries").data()
     }
 
+    fn cut_point(&self, start: usize, keep_tokens: u64) -> Option<usize> {
+        let entries = self.session("getBranch", args![]);
+        let cut = host()
+            .at("sdk")
+            .call("findCutPoint", args![entries.clone(), start, entries.at("length"), keep_tokens as f64]);
+        cut.at("firstKeptEntryIndex").read()
+    }
+
     async fn compact(&self, instructions: Option<&str>) -> Result<(), Thrown> {
         host().call_async("compact", args![self.0.clone(), instructions]).await.map(drop).map_err(Js::thrown)
     }

@@ -89,7 +89,7 @@ impl Command<'_> {
             return Err("The summary changed while you edited it, so nothing was saved.".into());
         }
         let report = format!(
-            "Summary corrected: {} lines out, {} in. Later checkpoints keep that.",
+            "Summary corrected: lines removed {}, added {}. Later checkpoints keep that.",
             correction.removed.len(),
             correction.added.len()
         );

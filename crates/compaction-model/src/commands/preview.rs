@@ -17,7 +17,10 @@ impl Command<'_> {
         let (extension, ctx) = (self.extension, &**self.ctx);
         let plan = extension.plan(ctx).map_err(|invalid| invalid.fault)?;
         let room = extension.room(&plan, &extension.synced(ctx), ctx);
-        let Some(cut) = room.cut(&extension.synced(ctx).history, None, 0) else { return Ok(Some(NOTHING.into())) };
+        let first_kept = extension.synced(ctx).history.context().first_kept;
+        let pi_cut = ctx.cut_point(first_kept, room.settings.keep_recent_tokens).filter(|&cut| cut > first_kept);
+        let cut = if plan.is_checkpoint() { room.cut(&extension.synced(ctx).history, pi_cut, 0) } else { pi_cut };
+        let Some(cut) = cut else { return Ok(Some(NOTHING.into())) };
         let focus = plan.focus(None).unwrap_or_default();
         let price_on = |model: &_| dollars(stock_price(&extension.synced(ctx).history, cut, model));
 

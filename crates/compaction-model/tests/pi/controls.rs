@@ -40,6 +40,10 @@ fn preview_names_model_size_and_price_and_changes_nothing() {
     say(&pi, "method standard");
     assert_has(&say(&pi, "preview"), &["mock/cheap would write"]);
     assert!(pi.provider.requests().is_empty() && pi.entries() == entries);
+    say(&pi, "method digest");
+    let preview = say(&pi, "preview");
+    pi.compact().unwrap();
+    assert_has(&say(&pi, "receipt"), &[&preview[preview.find("Tokens").unwrap()..]]);
     assert_has(&say(&digest().start(), "preview"), &["nothing to compact"]);
 }
 
@@ -160,7 +164,7 @@ fn an_edit_shows_in_the_next_request_and_in_later_checkpoints() {
     pi.compact().unwrap();
     assert_eq!(say(&pi, "edit"), "");
     pi.on_dialog(|dialog| Answer::Text(dialog["prefill"].as_str().unwrap().replace("8080", "9090")));
-    assert_has(&say(&pi, "edit"), &["1 lines out, 1 in"]);
+    assert_has(&say(&pi, "edit"), &["removed 1, added 1"]);
     for text in [next_request(&pi, "Which port?"), compact_again(&pi), compact_again(&pi)] {
         assert_has(&text, &["Use port 9090."]);
         assert_lacks(&text, &["8080"]);

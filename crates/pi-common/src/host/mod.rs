@@ -157,6 +157,8 @@ pub trait Context {
     fn custom_data(&self, custom_type: &str) -> Vec<Data>;
     /// What the model would see if `extra` entries followed the branch: a list of `{sourceEntry, messages}`.
     fn project(&self, extra: Vec<Value>) -> Data;
+    /// The position on the branch at which Pi would cut to keep that many tokens, looking no further back than `start`.
+    fn cut_point(&self, start: usize, keep_tokens: u64) -> Option<usize>;
     /// Has Pi compact, as `/compact` does. Aborts a run that is going on.
     async fn compact(&self, instructions: Option<&str>) -> Result<(), Thrown>;
 
