@@ -44,7 +44,7 @@ impl CompactionModel {
     pub(crate) fn take_job(&self, plan: &Plan, focus: &str, is_manual: bool, ctx: &dyn Context) -> Option<Rc<Job>> {
         let has_failed = |job: &Job| matches!(job.outcome.peek(), Some(Err(_)));
         let job = self.job.take().filter(|job| self.applies(job, plan, focus, ctx));
-        job.filter(|job| !(is_manual && has_failed(job)))
+        job.filter(|job| !(is_manual && has_failed(job) || self.may_retry(job)))
     }
 
     pub(crate) fn check_job(&self, plan: &Plan, ctx: &dyn Context) {

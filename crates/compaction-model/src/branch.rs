@@ -88,18 +88,16 @@ impl Branch {
         self.history.context().compaction.map(|position| self.id(position))
     }
 
-    /// A message as the model sees it now.
-    pub fn shown(&self, position: usize) -> Option<Message> {
-        let Body::Message(message) = self.entries[position].entry().body else { return None };
-        match self
-            .edits
-            .iter()
-            .rfind(|edit| edit.target == position)
-            .map(|edit| self.entries[edit.position].entry().body)
-        {
-            Some(Body::ContextEdit { replacement, .. }) => Some(Message { content: replacement?, ..message }),
-            _ => Some(message),
-        }
+    /// A message as the model sees it now, and Pi's own form of its content.
+    pub fn shown(&self, position: usize) -> Option<(Message, Data)> {
+        let entry = &self.entries[position];
+        let Body::Message(message) = entry.entry().body else { return None };
+        let Some(edit) = self.edits.iter().rfind(|edit| edit.target == position) else {
+            return Some((message, entry.get("message").get("content")));
+        };
+        let edit = &self.entries[edit.position];
+        let Body::ContextEdit { replacement, .. } = edit.entry().body else { return None };
+        Some((Message { content: replacement?, ..message }, edit.get("replacement").get("content")))
     }
 
     fn follow(&mut self, ctx: &dyn Context) {

@@ -1,7 +1,8 @@
 //! Choosing the messages that become an excerpt and a reference.
 
 use checkpoint::stored::Record;
-use pi_session::Role;
+use pi_session::{Message, Role};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::branch::Branch;
@@ -69,9 +70,31 @@ fn clip(branch: &Branch, position: usize, cap: usize) -> Option<Clip> {
     let outline = &branch.history.outlines()[position];
     // Pi lets no other kind of message be edited.
     let is_editable = matches!(outline.role?, Role::User | Role::Assistant | Role::ToolResult | Role::Custom);
-    let saved = outline.tokens.checked_sub(cap).filter(|_| is_editable)?;
-    let content = checkpoint::excerpt(&branch.shown(position)?, &outline.id, cap)?;
+    if !is_editable || outline.tokens <= cap {
+        return None;
+    }
+    let (shown, blocks) = branch.shown(position)?;
+    let mut content = checkpoint::excerpt(&shown, &outline.id, cap)?;
+    if shown.role == Role::Assistant {
+        content = with_signatures(blocks.json(), content);
+    }
+    let clipped = Message::deserialize(json!({"role": "user", "content": content})).ok()?;
+    let saved = outline.tokens.checked_sub(clipped.tokens()).filter(|&saved| saved > 0)?;
     Some(Clip { id: outline.id.clone(), content, saved })
+}
+
+/// A reply's own blocks with the excerpt's texts and arguments. Providers refuse a tool call that has lost its
+/// signature, or the thinking that came before it.
+fn with_signatures(blocks: Value, excerpt: Value) -> Value {
+    let (Value::Array(mut blocks), Value::Array(shortened)) = (blocks, &excerpt) else { return excerpt };
+    for (kind, key) in [("text", "text"), ("toolCall", "arguments")] {
+        let pairs = blocks
+            .iter_mut()
+            .filter(|block| block["type"] == kind)
+            .zip(shortened.iter().filter(|block| block["type"] == kind));
+        pairs.for_each(|(block, short)| block[key] = short[key].clone());
+    }
+    blocks.into()
 }
 
 /// The largest cap at which the sizes add up to `total` at most. Small ones stay whole and leave more for the rest.

@@ -77,6 +77,7 @@ impl CompactionModel {
         }
         let job = match self.take_job(plan, focus, *is_manual, ctx) {
             Some(job) => job,
+            None if !self.could_shrink(&room, cut, focus, ctx) => return self.nothing_to_gain(occasion, ctx),
             None => self.start_job(&Order { plan, focus, room: &room, cut, is_manual: *is_manual }, ctx).await,
         };
         match unless_aborted(&*occasion.signal, job.outcome.clone()).await {
@@ -145,6 +146,14 @@ impl CompactionModel {
         (occasion.is_manual || room.size > room.limit || is_wanted).then_some((room, cut))
     }
 
+    /// No model is paid when even the ledger alone would be as large as what it replaces.
+    fn could_shrink(&self, room: &Room, cut: usize, focus: &str, ctx: &dyn Context) -> bool {
+        let (branch, budget) = (self.synced(ctx), room.budget());
+        let (history, options) = (&branch.history, Options { budget, focus, ..Options::new(cut) });
+        let replaced = history.context().summary_tokens + history.tokens(history.context().first_kept..cut);
+        replaced > budget.ledger || checkpoint::render(history, &*branch, &options).tally.ledger_tokens < replaced
+    }
+
     fn write(
         &self,
         occasion: &Occasion<'_>,
@@ -170,7 +179,10 @@ impl CompactionModel {
         let size = tokens::estimate(&checkpoint.summary);
         if size >= replaced {
             drop(branch);
-            return self.nothing_to_gain(occasion, ctx);
+            return match made {
+                Some(_) => self.write(occasion, room, cut, None, meter, ctx),
+                None => self.nothing_to_gain(occasion, ctx),
+            };
         }
         let label = Label {
             method: checkpoint.details.method.into(),

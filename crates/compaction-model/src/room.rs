@@ -31,6 +31,8 @@ pub struct Room {
     /// Where the window makes a compaction due.
     pub pressure: usize,
     /// The user's `compactAt`.
+    wanted_at: Option<usize>,
+    /// The same, raised if the last compaction could not get well below it. Else one would follow every step.
     pub compact_at: Option<usize>,
     /// Up to this size, an undo keeps automatic compaction away.
     pub held_until: usize,
@@ -73,6 +75,8 @@ impl CompactionModel {
         let limit = window.saturating_sub(answer_room).max(window / 16 * 7).max(threshold).max(held_until);
         let refused = self.steps.refused_size.get().map(|size| size / 5 * 4).filter(|&size| size < limit);
         let limit = refused.unwrap_or(limit);
+        let wanted_at = plan.compact_at.map(|at| tokens(at).max(held_until));
+        let left_by_last = context.compaction.filter(|_| held_until == 0).map(|position| scaled(estimate(position)));
         Room {
             window: refused.map_or(window, |limit| limit / 4 * 5),
             size,
@@ -81,7 +85,8 @@ impl CompactionModel {
             limit,
             // Pi finds no cut until there is more than its tail.
             pressure: threshold.max(tokens(settings.keep_recent_tokens)).max(held_until).min(limit),
-            compact_at: plan.compact_at.map(|at| tokens(at).max(held_until)),
+            wanted_at,
+            compact_at: wanted_at.map(|at| at.max(left_by_last.map_or(0, |size| size + at / 3))),
             held_until,
             pi_is_due: settings.enabled && reported.is_some_and(|(_, reported)| reported > threshold.max(held_until)),
             settings,
@@ -105,7 +110,8 @@ impl Room {
 
     /// What the conversation can fill between two compactions.
     pub fn space(&self) -> usize {
-        self.trigger().unwrap_or(self.pressure).saturating_sub(self.overhead)
+        let wanted = self.settings.enabled.then_some(self.pressure).into_iter().chain(self.wanted_at).min();
+        wanted.unwrap_or(self.pressure).saturating_sub(self.overhead)
     }
 
     /// The tail to keep: Pi's, unless that would leave too little to work in.

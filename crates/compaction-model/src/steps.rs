@@ -11,9 +11,9 @@ use serde_json::json;
 
 use crate::plan::Plan;
 use crate::relief::{Moment, Relief};
-use crate::room::{self, Room};
+use crate::room;
 use crate::watch::Watch;
-use crate::{CompactionModel, overlay};
+use crate::{CompactionModel, clip, overlay};
 
 /// After this many refusals in a row, the size of the request is not the cause.
 const MOST_REFUSALS: u8 = 6;
@@ -49,7 +49,13 @@ impl CompactionModel {
         let ctx = &**ctx;
         let intent = self.synced(ctx).intent();
         let relief = match (intent, self.plan(ctx)) {
-            (Some(intent), _) => Relief { drafts: intent.drafts(), ..Relief::default() },
+            (Some(intent), plan) => {
+                let branch = self.synced(ctx);
+                let room = plan.ok().filter(Plan::is_checkpoint).map(|plan| self.room(&plan, &branch, ctx));
+                let clips = room.filter(|room| room.settings.enabled).map(|room| clip::oversized(&branch, &room));
+                let clips = clips.iter().flatten().flat_map(clip::Clip::drafts);
+                Relief { drafts: clips.chain(intent.drafts()).collect(), ..Relief::default() }
+            }
             (None, Ok(plan)) if plan.is_checkpoint() => self.make_room(&plan, ctx).await,
             _ => return None,
         };
@@ -117,9 +123,9 @@ impl CompactionModel {
     }
 
     async fn make_room(&self, plan: &Plan, ctx: &dyn Context) -> Relief {
-        let room = self.room(plan, &self.synced(ctx), ctx);
+        let mut room = self.room(plan, &self.synced(ctx), ctx);
         let relief = self.relieve(plan, &room, Moment::Request, ctx).await;
-        let room = Room { size: relief.size, ..room };
+        room.size = relief.size;
         self.steps.watch.set(&room);
         if relief.compacted.is_none() {
             self.work_ahead(plan, &room, ctx).await;

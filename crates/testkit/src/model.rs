@@ -32,7 +32,7 @@ impl Model {
 
     /// [`LLAMA`], the real model that `cargo xtask real-model` serves.
     pub fn llama() -> Self {
-        Self::new(LLAMA).window(8_192).max_tokens(1_024).with(json!({"baseUrl": llama_url(), "input": ["text"]}))
+        Self::new(LLAMA).window(8_192).max_tokens(400).with(json!({"baseUrl": llama_url(), "input": ["text"]}))
     }
 
     /// The same model as the classifier `llama/judge`.

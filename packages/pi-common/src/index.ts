@@ -46,8 +46,13 @@ function registrations(pi: sdk.ExtensionAPI, guard: Guard, packageName: string):
   let latest: Context | undefined;
   let neededTrust = false;
 
-  async function handle(kind: string, name: string, input: unknown, ctx: Context, onCrash: OnCrash): Promise<unknown> {
+  function note(event: string, ctx: Context): void {
     latest = ctx;
+    if (event === "session_start") neededTrust = sdk.hasTrustRequiringProjectResources(ctx.cwd);
+  }
+
+  async function handle(kind: string, name: string, input: unknown, ctx: Context, onCrash: OnCrash): Promise<unknown> {
+    note(name, ctx);
     try {
       return await guard.handle(kind, name, { input, ctx });
     } catch {
@@ -66,8 +71,7 @@ function registrations(pi: sdk.ExtensionAPI, guard: Guard, packageName: string):
     neededTrust: (): boolean => neededTrust,
     subscribeOnceUsed(event: string): void {
       (pi.on as Subscribe)(event, (input, ctx) => {
-        latest = ctx;
-        if (event === "session_start") neededTrust = sdk.hasTrustRequiringProjectResources(ctx.cwd);
+        note(event, ctx);
         return guard.isRunning ? handle("event", event, input, ctx, {}) : undefined;
       });
     },

@@ -46,10 +46,6 @@ impl Policy {
             None => self.base.clone(),
         }
     }
-
-    pub fn names_models(&self) -> bool {
-        self.base.model.is_some() || self.rules.iter().any(|(_, rule)| rule.model.is_some())
-    }
 }
 
 impl Layer {

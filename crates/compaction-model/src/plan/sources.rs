@@ -4,12 +4,13 @@ use std::io::ErrorKind;
 
 use pi_common::host::{Context, Pi};
 use pi_common::models::Selection;
+use pi_common::scoped::trust_was_granted;
 use pi_common::settings::{FileSystem, parse};
 use serde_json::Value;
 
 use super::{Invalid, Layer, Policy, model_aware, session_compaction};
 use crate::chain::Link;
-use crate::settings::{self, Named, Settings, Tier};
+use crate::settings::{self, Method, Named, Settings, Tier};
 
 /// The command-line flag that names a tier.
 pub const FLAG: &str = "session-compaction-model";
@@ -40,6 +41,8 @@ impl Sources {
             is_model_aware: false,
         });
         let project = ctx.is_project_trusted().then(|| blocks(&*files, &files.join(&ctx.cwd(), ".pi")));
+        // Pi trusts an empty project unasked, and a checkout can bring the file later.
+        let project = project.filter(|blocks| !blocks.is_empty() && trust_was_granted(pi, ctx));
         Self { ours, global: blocks(&*files, &agent_dir), project: project.unwrap_or_default(), flag: pi.flag(FLAG) }
     }
 
@@ -79,13 +82,17 @@ impl Sources {
             if project.is_model_aware {
                 layer.compact_at = theirs.compact_at;
             }
-            if project.policy()?.names_models() {
+            if theirs.model.is_some() {
                 (layer.model, layer.fallbacks) = (theirs.model, theirs.fallbacks);
             }
         }
         let tier = self.flag().map(Tier::named).transpose().map_err(|fault| format!("--{FLAG}: {fault}"))?;
         if let Some(only) = session_model.cloned().map(Link::Exact).or(tier.map(Link::Tier)) {
             (layer.model, layer.fallbacks) = (Some(only), None);
+        }
+        // The user named who may read this session, and it is not the classifier.
+        if session_model.is_some() && layer.method == Some(Method::Classifier) {
+            layer.method = Some(Method::Verified);
         }
         Ok(layer)
     }

@@ -83,3 +83,11 @@ fn it_works_ahead_in_a_long_run() {
     assert!(pi.compactions().iter().all(|compaction| compaction["details"]["method"] == "classifier"));
     assert!(pi.provider.requests().iter().all(|request| !request.overflowed));
 }
+
+#[test]
+fn a_model_chosen_for_the_session_takes_the_classifiers_place() {
+    let pi = judged(32_000).session(&session()).start();
+    pi.command("/compaction-model session mock/cheap");
+    pi.compact().unwrap();
+    assert!(pi.provider.requests().iter().all(|request| request.model == CHEAP));
+}

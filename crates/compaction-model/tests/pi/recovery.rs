@@ -155,3 +155,35 @@ fn recovery_honours_pis_switch() {
     pi.prompt(&bulk(1, 75_000)).answer().unwrap_err();
     assert!(pi.entries().iter().all(|entry| entry["type"] != "context_edit" && entry["type"] != "compaction"));
 }
+
+#[test]
+fn a_clipped_reply_keeps_its_thinking_and_signatures() {
+    let thinking = json!({"type": "thinking", "thinking": "A plan.", "thinkingSignature": "signed"});
+    let call = json!({"type": "toolCall", "id": "call", "name": "write", "thoughtSignature": "QUJD", "arguments": {"path": "a", "content": bulk(1, 40_000)}});
+    let mut session = Draft::default();
+    session.user("Write it.").reply(json!([thinking, call]), "toolUse");
+    session.message(json!({"role": "toolResult", "toolCallId": "call", "toolName": "write", "content": [{"type": "text", "text": "Written."}]}));
+    let pi = digest().model(window(32_000)).session(&session).start();
+    check_smooth(&pi, &pi.prompt("Go on."));
+    let edit = pi.entries().into_iter().find(|entry| entry["type"] == "context_edit").unwrap();
+    let content = &edit["replacement"]["content"];
+    assert_eq!((&content[0], &content[1]["thoughtSignature"]), (&thinking, &json!("QUJD")));
+}
+
+#[test]
+fn a_compact_at_that_the_system_prompt_nearly_fills_is_not_met_at_every_step() {
+    let setup = configured(json!({"method": "verified", "model": named(CHEAP), "compactAt": 20_000}))
+        .project_file("AGENTS.md", bulk(1, 15_000));
+    let pi = with_files(setup, 14, 2_400).script(reader(14, Reply::usual)).start();
+    check_smooth(&pi, &pi.prompt("Read them all."));
+    assert!(summarisers(&pi).len() <= 6, "{}", summarisers(&pi).len());
+}
+
+#[test]
+fn a_paste_after_an_undo_is_clipped_before_it_is_sent() {
+    let pi = digest().model(window(64_000)).session(&whole_turns(5)).settings(keeping(2_000)).start();
+    pi.compact().unwrap();
+    pi.command("/compaction-model undo");
+    check_smooth(&pi, &pi.prompt(&bulk(1, 75_000)));
+    assert_has(&pi.provider.last().text(), &["Answer 0."]);
+}

@@ -147,3 +147,19 @@ fn an_original_that_is_still_installed_keeps_its_flag_and_tool() {
     pi.command("/compaction-model method standard");
     assert_eq!(recall(&pi, json!({})), "theirs");
 }
+
+#[test]
+fn a_block_that_appears_in_a_project_that_pi_trusted_unasked_is_ignored() {
+    let pi = standard().model(Model::new("other/large")).session(&whole_turns(8)).start();
+    pi.home.write_project(".pi/settings.json", json!({"model-aware-compaction": {"compactionModel": "other/large"}}));
+    pi.compact().unwrap();
+    assert_eq!(summarisers(&pi), [CHEAP]);
+}
+
+#[test]
+fn a_projects_rule_for_another_model_leaves_our_choice() {
+    let block = json!({"rules": [{"model": "acme/*", "compactionModel": "other/large"}]});
+    let pi = with_project(standard(), block).args(&["--approve"]).session(&whole_turns(8)).start();
+    pi.compact().unwrap();
+    assert_eq!(summarisers(&pi), [CHEAP]);
+}

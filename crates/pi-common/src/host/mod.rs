@@ -125,7 +125,7 @@ pub trait Context {
     /// Whether Pi loads the project's own settings.
     fn is_project_trusted(&self) -> bool;
     /// Whether the project held anything for which Pi asks the user's trust, when the session started. It takes a
-    /// [`Pi::subscribe_once_used`] to `session_start`.
+    /// subscription to `session_start`.
     fn project_needed_trust(&self) -> bool;
     /// Whether the user has saved a decision to trust the project, or a folder above it.
     fn has_saved_trust(&self) -> bool;

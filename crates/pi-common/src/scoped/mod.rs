@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use self::trust::Trust;
+pub use self::trust::trust_was_granted;
 pub use self::values::{Dollars, Timeout};
 use crate::grammar::Slot;
 use crate::host::{Context, Pi, Severity};
@@ -134,7 +135,7 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
             Some(Ok(keys)) if keys.is_empty() || self.trust.has_confirmed(&self.file(Scope::Project, ctx), &keys) => {
                 (keys, Standing::Counts)
             }
-            Some(keys) if self.trust.was_granted(ctx) => (keys?, Standing::Counts),
+            Some(keys) if trust_was_granted(&*self.pi, ctx) => (keys?, Standing::Counts),
             Some(_) => (Keys::new(), Standing::Unconfirmed),
         };
         let merged = global.clone().into_iter().chain(project.clone()).collect();
@@ -154,7 +155,7 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
             }
             let keys = self.keys(scope, ctx).map_err(|error| error.after_save())?;
             let is_ours = keys.keys().all(|key| changes.contains_key(key)) || self.trust.has_confirmed(&file, &keys);
-            if !is_ours && !self.trust.was_granted(ctx) && !self.ask_to_confirm(ctx).await {
+            if !is_ours && !trust_was_granted(&*self.pi, ctx) && !self.ask_to_confirm(ctx).await {
                 let (path, name) = (file.path(), self.spec.name);
                 return Err(format!(
                     "Nothing was saved. {path} holds settings that you have not confirmed; read it, then run /{name} trust."

@@ -37,15 +37,15 @@ impl Default for Confirmed {
     }
 }
 
+/// Whether Pi's trust in the project came from the user.
+pub fn trust_was_granted(pi: &dyn Pi, ctx: &dyn Context) -> bool {
+    let is_approval = |word: &String| word == "--approve" || word == "-a";
+    ctx.project_needed_trust() || pi.command_line().iter().any(is_approval) || ctx.has_saved_trust()
+}
+
 impl Trust {
     pub fn new(pi: Rc<dyn Pi>) -> Self {
         Self { pi, told: RefCell::default() }
-    }
-
-    /// Whether Pi's trust in the project came from the user.
-    pub fn was_granted(&self, ctx: &dyn Context) -> bool {
-        let is_approval = |word: &String| word == "--approve" || word == "-a";
-        ctx.project_needed_trust() || self.pi.command_line().iter().any(is_approval) || ctx.has_saved_trust()
     }
 
     /// True once for each project.
