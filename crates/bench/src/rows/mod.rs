@@ -8,6 +8,7 @@ mod digest_time;
 mod each_turn;
 mod endurance;
 mod estimate;
+mod huge;
 mod memory;
 mod recall;
 mod recall_time;
@@ -32,6 +33,7 @@ pub const ALL: &[(&str, Measure)] = &[
     ("each-turn", each_turn::measure),
     ("scale", scale::measure),
     ("estimate", estimate::measure),
+    ("huge", huge::measure),
     ("endurance", endurance::measure),
     ("commands", commands::measure),
     ("advisor", advisor::measure),
