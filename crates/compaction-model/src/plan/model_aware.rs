@@ -1,8 +1,6 @@
 //! The `model-aware-compaction` block of Pi's settings.
 
-use std::num::NonZeroU64;
-
-use pi_common::settings::{Object, present};
+use pi_common::settings::{Object, Whole, present};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -19,7 +17,7 @@ struct Block {
     #[serde(deserialize_with = "present")]
     compaction_model: Option<Value>,
     #[serde(deserialize_with = "present")]
-    summary_reserve_tokens: Option<u64>,
+    summary_reserve_tokens: Option<Whole>,
     rules: Vec<Object<Rule>>,
     custom_instructions: Option<String>,
     debug: bool,
@@ -29,25 +27,25 @@ struct Block {
 #[serde(rename_all = "camelCase")]
 struct Rule {
     model: String,
-    active_context_tokens: Option<NonZeroU64>,
+    active_context_tokens: Option<Whole>,
     #[serde(default, deserialize_with = "present")]
     compaction_model: Option<Value>,
 }
 
 pub fn read(block: &Value) -> Result<Policy, Invalid> {
     let Object::<Block>(block) = serde_path_to_error::deserialize(block).map_err(|fault| fault.to_string())?;
-    if block.summary_reserve_tokens.is_some_and(|tokens| !(2..1 << 53).contains(&tokens)) {
+    if block.summary_reserve_tokens.is_some_and(|tokens| tokens.0 < 2) {
         return Err("summaryReserveTokens: it must be a safe integer of at least 2".to_string().into());
     }
     let rule = |Object(rule): Object<Rule>| {
-        let compact_at = rule.active_context_tokens.filter(|_| block.enabled).map(Into::into);
+        let compact_at = rule.active_context_tokens.filter(|_| block.enabled).map(|tokens| tokens.0);
         Ok((rule.model, Layer { compact_at, ..chain(rule.compaction_model)? }))
     };
     Ok(Policy {
         rules: block.rules.into_iter().map(rule).collect::<Result<_, Invalid>>()?,
         base: Layer {
             instructions: block.custom_instructions,
-            summary_reserve: block.summary_reserve_tokens,
+            summary_reserve: block.summary_reserve_tokens.map(|tokens| tokens.0),
             debug: block.debug,
             ..chain(block.compaction_model)?
         },

@@ -86,7 +86,7 @@ impl From<Keys> for Layer {
             needs_hook: keys.instructions.is_some() || keys.on_failure == Some(OnFailure::Digest),
             on_failure: keys.on_failure,
             ahead: keys.ahead,
-            compact_at: keys.compact_at.map(Into::into),
+            compact_at: keys.compact_at.map(|tokens| tokens.0),
             instructions: keys.instructions,
             ..Self::default()
         }

@@ -1,11 +1,9 @@
 //! Words that change the settings.
 
-use std::num::NonZeroU64;
-
 use pi_common::grammar::Slot::{self, Any, Model, OneOf, Provider, Selector, Text, Word};
 use pi_common::grammar::{Form, Grammar};
 use pi_common::models::{Kind, Level, Selection};
-use pi_common::settings::{Error, Object, SettingsFile};
+use pi_common::settings::{Error, Object, SettingsFile, Whole};
 
 use super::{Choice, Keys, Method, Named, OnFailure, Settings, Tier};
 
@@ -22,7 +20,7 @@ pub enum Change {
     Classifier(Option<Selection>),
     OnFailure(Option<OnFailure>),
     Ahead(bool),
-    CompactAt(Option<NonZeroU64>),
+    CompactAt(Option<Whole>),
     Instructions(Option<String>),
     Rules(Option<Vec<Object<Keys>>>),
     /// A change inside the rule of this pattern, which is added if it is new and removed once it is empty.
@@ -161,13 +159,15 @@ fn rules(text: &str) -> Result<Change, String> {
 }
 
 /// `120000`, `120,000`, `120k` or `1.5m`. A bare `120.000` could mean two things, and is refused.
-fn tokens(word: &str) -> Result<NonZeroU64, String> {
+fn tokens(word: &str) -> Result<Whole, String> {
     let lower = word.to_lowercase();
-    let scaled = |suffix, unit: f64| Some((lower.strip_suffix(suffix)?.parse::<f64>().ok()? * unit).round() as u64);
+    let scaled = |suffix, unit: f64| Some((lower.strip_suffix(suffix)?.parse::<f64>().ok()? * unit).round());
     let grouped = lower.split([',', '_']).skip(1).all(|group| group.len() == 3);
-    let whole = || lower.replace([',', '_'], "").parse().ok().filter(|_| grouped);
-    let count = scaled('k', 1e3).or_else(|| scaled('m', 1e6)).or_else(whole).filter(|&count| count < 1 << 53);
-    count.and_then(NonZeroU64::new).ok_or_else(|| format!("`{word}` is not a token count, such as 120000 or 120k"))
+    let whole = || lower.replace([',', '_'], "").parse::<u64>().ok().filter(|_| grouped).map(|count| count as f64);
+    let count = scaled('k', 1e3).or_else(|| scaled('m', 1e6)).or_else(whole);
+    count
+        .and_then(|count| Whole::try_from(count).ok())
+        .ok_or_else(|| format!("`{word}` is not a token count, such as 120000 or 120k"))
 }
 
 #[cfg(test)]
@@ -206,7 +206,7 @@ mod tests {
     #[test]
     fn token_counts_are_read_as_typed_unless_ambiguous() {
         for word in ["120000", "120,000", "120_000", "120K", "0.12m"] {
-            assert_eq!(tokens(word).unwrap().get(), 120_000);
+            assert_eq!(tokens(word).unwrap().0, 120_000);
         }
         for word in ["0", "-5k", "120.000", "1,5", "1,5k", "infk", "many"] {
             assert!(tokens(word).is_err(), "{word}");

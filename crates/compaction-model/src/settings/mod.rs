@@ -6,7 +6,7 @@ mod values;
 use std::rc::Rc;
 
 use pi_common::models::Selection;
-use pi_common::settings::{FileSystem, Object, SettingsFile, present};
+use pi_common::settings::{FileSystem, Object, SettingsFile, Whole, present};
 use serde::{Deserialize, Serialize};
 
 pub use self::change::{Change, Check, FORMS, MakeChange};
@@ -53,7 +53,7 @@ pub struct Keys {
     pub ahead: Option<bool>,
     /// The context tokens at which to compact.
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub compact_at: Option<std::num::NonZeroU64>,
+    pub compact_at: Option<Whole>,
     /// A focus for every compaction.
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub instructions: Option<String>,
@@ -110,9 +110,9 @@ mod tests {
     }
 
     #[test]
-    fn names_read_in_any_letter_case() {
-        let clean = parse::<Settings>(br#"{"method":"digest","onFailure":"native","model":"low"}"#);
-        assert_eq!(parse(br#"{"method":"Digest","onFailure":"NATIVE","model":"Low"}"#), clean);
+    fn names_read_in_any_letter_case_and_numbers_in_any_notation() {
+        let clean = parse::<Settings>(br#"{"method":"digest","onFailure":"native","model":"low","compactAt":90000}"#);
+        assert_eq!(parse(br#"{"method":"Digest","onFailure":"NATIVE","model":"Low","compactAt":9e4}"#), clean);
         assert!(clean.is_ok());
     }
 
@@ -130,7 +130,7 @@ mod tests {
             (r#"{"model":{"provider":"p","model":"m","reasoning":null}}"#, "model.reasoning: "),
             (r#"{"model":{"provider":"p","model":"m","reasoning":""}}"#, "model.reasoning: "),
             (r#"{"method":"digest","method":"digest"}"#, "duplicate field `method`"),
-            ("{\n\"compactAt\":0}", "compactAt: invalid value: integer `0`, expected a nonzero u64 at line 2"),
+            ("{\n\"compactAt\":0}", "compactAt: expected a whole number above zero at line 2"),
             (&format!(r#"{{"fallbacks":[{selection},{selection},{selection}]}}"#), "two at most"),
             (r#"{"when":"*"}"#, "belongs in a rule"),
             (r#"{"rules":[{"when":"*"},{}]}"#, "rules[1].when: "),

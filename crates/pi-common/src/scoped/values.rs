@@ -5,9 +5,11 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::settings::Whole;
+
 /// Milliseconds that a JavaScript timer can count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "u64")]
+#[serde(try_from = "f64")]
 pub struct Timeout(pub u32);
 
 /// An amount above zero.
@@ -17,12 +19,12 @@ pub struct Dollars(pub f64);
 
 const UNITS: [(&str, f64); 4] = [("ms", 1.0), ("s", 1e3), ("m", 60e3), ("h", 3_600e3)];
 
-impl TryFrom<u64> for Timeout {
+impl TryFrom<f64> for Timeout {
     type Error = &'static str;
 
-    fn try_from(milliseconds: u64) -> Result<Self, Self::Error> {
-        let valid = i32::try_from(milliseconds).ok().filter(|&milliseconds| milliseconds > 0);
-        valid.map(|milliseconds| Self(milliseconds as u32)).ok_or("a timeout is 1 to 2147483647 milliseconds")
+    fn try_from(milliseconds: f64) -> Result<Self, Self::Error> {
+        let valid = Whole::try_from(milliseconds).ok().filter(|whole| whole.0 <= i32::MAX as u64);
+        valid.map(|whole| Self(whole.0 as u32)).ok_or("a timeout is 1 to 2147483647 whole milliseconds")
     }
 }
 
@@ -32,7 +34,7 @@ impl FromStr for Timeout {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
-        let scaled = |(_, scale): &(&str, f64)| Some((number.parse::<f64>().ok()? * scale).round() as u64);
+        let scaled = |(_, scale): &(&str, f64)| Some((number.parse::<f64>().ok()? * scale).round());
         let milliseconds = match unit {
             "" => number.parse().ok(),
             _ => UNITS.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit)).and_then(scaled),

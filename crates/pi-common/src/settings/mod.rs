@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 pub use self::files::{FileKind, FileSystem, Stat};
 #[cfg(not(target_family = "wasm"))]
 pub use self::native::NativeFiles;
-pub use self::strict::{Object, parse, present};
+pub use self::strict::{Object, Whole, parse, present};
 use crate::host::Pi;
 
 /// A settings file. Nothing is cached.

@@ -22,6 +22,20 @@ pub fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) 
     T::deserialize(deserializer).map(Some)
 }
 
+/// A whole number above zero. To JavaScript `1e5` and `100000.0` are such numbers, so they are here too.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Whole(pub u64);
+
+impl TryFrom<f64> for Whole {
+    type Error = &'static str;
+
+    fn try_from(number: f64) -> Result<Self, Self::Error> {
+        let is_safe = (1.0..2f64.powi(53)).contains(&number) && number.fract() == 0.0;
+        if is_safe { Ok(Self(number as u64)) } else { Err("expected a whole number above zero") }
+    }
+}
+
 /// A struct that must be written as a JSON object.
 #[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Object<T>(pub T);
