@@ -6,11 +6,11 @@ use futures::future::join;
 use pi_common::grammar::Slot::{Any, Text, Word};
 use pi_common::grammar::{Completion, Form};
 use pi_common::host::{Context, Mode, Severity};
-use pi_common::tool::Deadline;
+use pi_common::tool::{Deadline, word};
 use serde_json::json;
 
 use crate::consult::{Call, Progress};
-use crate::fault::{Fault, word};
+use crate::fault::Fault;
 use crate::protocol::{Advice, Ask, Outcome};
 use crate::settings::SPEC;
 use crate::waiting::Waiting;

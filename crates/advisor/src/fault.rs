@@ -4,7 +4,7 @@ use pi_common::host::Thrown;
 use pi_common::models::{Selection, Unusable};
 use pi_common::scoped::Scope;
 use pi_common::settings;
-use pi_common::tool::{Cause, Clue, Interrupt};
+use pi_common::tool::{Cause, Clue, Interrupt, word};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
@@ -194,11 +194,6 @@ impl From<settings::Error> for Fault {
         let code = if error.is_invalid() { Code::InvalidConfig } else { Code::SettingsUnavailable };
         Self::new(code, "The advisor's settings cannot be used. Ask the user to run /advisor show, which says why.")
     }
-}
-
-/// The word that stands for a variant in JSON.
-pub fn word(variant: &impl Serialize) -> String {
-    serde_json::json!(variant).as_str().unwrap_or_default().into()
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use pi_common::models::Selection;
 use pi_common::reply::Usage;
-use pi_common::tool::{Spent, input_schema, output_schema};
+use pi_common::tool::{Spent, definition};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -129,25 +129,22 @@ impl<T> Outcome<T> {
 
 /// The three tools, as Pi defines them.
 pub fn definitions() -> [Value; 3] {
-    let mut ask = tool::<Ask, Advice>(ASK, "Advisor", prompts::DESCRIPTION, [true, false, true]);
+    let mut ask = definition::<Ask, Outcome<Advice>>(ASK, "Advisor", prompts::DESCRIPTION, [true, false, true]);
     ask["promptSnippet"] = prompts::SNIPPET.into();
     ask["promptGuidelines"] = json!(prompts::GUIDELINES);
     [
         ask,
-        tool::<List, Listing>(LIST, "Advisor sessions", "List the open advisor consultations.", [true, true, false]),
-        tool::<Close, Closed>(CLOSE, "Close advisor session", "End an advisor consultation.", [false; 3]),
+        definition::<List, Outcome<Listing>>(
+            LIST,
+            "Advisor sessions",
+            "List the open advisor consultations.",
+            [true, true, false],
+        ),
+        definition::<Close, Outcome<Closed>>(
+            CLOSE,
+            "Close advisor session",
+            "End an advisor consultation.",
+            [false; 3],
+        ),
     ]
-}
-
-fn tool<Input: JsonSchema, Done: JsonSchema>(name: &str, label: &str, description: &str, hints: [bool; 3]) -> Value {
-    let [read_only, idempotent, open_world] = hints;
-    json!({
-        "name": name,
-        "label": label,
-        "description": description,
-        "exposure": "model-only",
-        "parameters": input_schema::<Input>(),
-        "outputSchema": output_schema::<Outcome<Done>>(),
-        "annotations": {"readOnlyHint": read_only, "destructiveHint": false, "idempotentHint": idempotent, "openWorldHint": open_world},
-    })
 }

@@ -3,11 +3,11 @@
 use pi_common::host::{Data, Part, Subject};
 use pi_common::reply::Usage;
 use pi_common::text::count;
-use pi_common::tool::token_counts;
-use pi_common::view::{Row, Span, Style};
+use pi_common::tool::{token_counts, word};
+use pi_common::view::{Row, Span, Style, line};
 
 use crate::consultation::{Event, Record};
-use crate::fault::{Fault, word};
+use crate::fault::Fault;
 use crate::protocol::{self, Advice, Closed, Failed, Listed, Listing, Outcome, Totals};
 
 pub const CUT_OFF: &str = "The reply was cut off at the model's output limit.";
@@ -155,10 +155,6 @@ fn rows_for(subject: &Subject) -> usize {
 
 fn hint() -> Span {
     Style::Muted.label("… expand the tool output for the rest")
-}
-
-fn line(style: Style, text: &str) -> Row {
-    Row::Wrapped(vec![style.lines(text)])
 }
 
 #[cfg(test)]

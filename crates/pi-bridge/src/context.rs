@@ -113,6 +113,15 @@ impl Context for JsContext {
         cut.at("firstKeptEntryIndex").read()
     }
 
+    fn messages(&self) -> Vec<Data> {
+        self.session("buildSessionProjection", args![]).at("messages").items()
+    }
+
+    async fn execute_tool(&self, name: &str, arguments: Value, signal: &dyn Signal) -> Result<Data, Thrown> {
+        let options = Js::default().with("signal", signal.data());
+        self.0.call_async("executeTool", args![name, arguments, &options]).await.map(Js::data).map_err(Js::thrown)
+    }
+
     async fn compact(&self, instructions: Option<&str>) -> Result<(), Thrown> {
         host().call_async("compact", args![self.0.clone(), instructions]).await.map(drop).map_err(Js::thrown)
     }

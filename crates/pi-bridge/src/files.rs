@@ -2,8 +2,9 @@
 
 use std::io::{Error, ErrorKind, Result};
 
-use js_sys::Uint8Array;
-use pi_common::settings::{FileSystem, Stat};
+use js_sys::{Int32Array, Uint8Array};
+use pi_common::host::{Batch, Tree};
+use pi_common::settings::{FileKind, FileSystem, Stat};
 use wasm_bindgen::JsCast;
 
 use crate::js::{Js, args};
@@ -71,5 +72,31 @@ impl FileSystem for NodeFiles {
 
     fn uuid(&self) -> String {
         self.0.call("uuid", args![]).string()
+    }
+}
+
+impl Tree for NodeFiles {
+    fn list(&self, folder: &str) -> Result<Vec<(String, FileKind)>> {
+        let entry = |entry: &str| {
+            let (kind, name) = entry.split_once('/')?;
+            let kind = match kind {
+                "file" => FileKind::File,
+                "folder" => FileKind::Folder,
+                "symlink" => FileKind::Symlink,
+                _ => FileKind::Other,
+            };
+            Some((name.into(), kind))
+        };
+        Ok(self.call("list", args![folder])?.string().split('\0').filter_map(entry).collect())
+    }
+
+    fn read(&self, paths: &[String], most: usize) -> Batch {
+        let Ok(batch) = self.call("readMany", args![paths.join("\0"), most]) else {
+            return Batch { bytes: Vec::new(), sizes: vec![-1] };
+        };
+        Batch {
+            bytes: batch.at("bytes").0.unchecked_into::<Uint8Array>().to_vec(),
+            sizes: batch.at("sizes").0.unchecked_into::<Int32Array>().to_vec(),
+        }
     }
 }

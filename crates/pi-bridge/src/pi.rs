@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use pi_common::host::{CompactionSettings, Data, Foreign, OnCrash, Pi, Signal, Task, Thrown};
+use pi_common::host::{CompactionSettings, Data, Foreign, OnCrash, Pi, Signal, Task, Thrown, Tree};
 use pi_common::models::Model;
 use pi_common::settings::FileSystem;
 use serde_json::{Value, json};
@@ -106,6 +106,10 @@ impl Pi for JsPi {
         Rc::new(NodeFiles(self.host.at("files")))
     }
 
+    fn tree(&self) -> Rc<dyn Tree> {
+        Rc::new(NodeFiles(self.host.at("files")))
+    }
+
     async fn queue_file_change(&self, path: &str, work: Box<dyn FnOnce()>) -> Result<(), Thrown> {
         let work = Cell::new(Some(work));
         let callback = Callback::new(move |_| work.take().map(|work| work()).is_some().into());
@@ -123,6 +127,10 @@ impl Pi for JsPi {
 
     async fn sleep(&self, milliseconds: f64) {
         let _ = self.host.call_async("sleep", args![milliseconds]).await;
+    }
+
+    async fn pause(&self) {
+        let _ = self.host.call_async("pause", args![]).await;
     }
 
     fn spawn(&self, task: Task<'static, ()>) {
@@ -152,6 +160,10 @@ impl Pi for JsPi {
 
     fn fuzzy(&self, query: &str, texts: &[String]) -> Vec<usize> {
         self.host.call("fuzzy", args![query, Js::of(&texts)]).read().unwrap_or_default()
+    }
+
+    fn wrap(&self, text: &str, width: usize) -> Vec<String> {
+        self.host.at("tui").call("wrapTextWithAnsi", args![text, width.max(1)]).each().iter().map(Js::string).collect()
     }
 
     fn estimate_tokens(&self, message: &Data) -> u64 {

@@ -21,6 +21,11 @@ pub enum Row {
     Input,
 }
 
+/// A wrapped text in one style.
+pub fn line(style: Style, text: &str) -> Row {
+    Row::Wrapped(vec![style.lines(text)])
+}
+
 /// Text in one style. It holds nothing that a terminal would obey.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Span {
@@ -94,6 +99,8 @@ pub enum Key {
     Down,
     PageUp,
     PageDown,
+    Home,
+    End,
     Tab,
     Confirm,
     Cancel,

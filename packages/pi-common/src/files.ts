@@ -1,4 +1,4 @@
-// The pi-common crate's FileSystem trait on node:fs.
+// The pi-common crate's FileSystem and Tree traits on node:fs.
 import * as fs from "node:fs";
 import { join } from "node:path";
 import type { Guard } from "./guard.ts";
@@ -7,7 +7,10 @@ type Stat = { kind: string; identity: string; age: number };
 
 const { O_RDONLY, O_WRONLY, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 
+const BATCH_BYTES = 1 << 20;
+
 export function nodeFiles(guard: Guard): object {
+  let batch = Buffer.alloc(0);
   return {
     join,
     uuid: (): string => crypto.randomUUID(),
@@ -23,6 +26,25 @@ export function nodeFiles(guard: Guard): object {
         const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(most, fs.fstatSync(file).size - offset)));
         return bytes.subarray(0, fs.readSync(file, bytes, 0, bytes.length, offset));
       }),
+    // Lists cross as one string: a name holds neither a slash nor a NUL.
+    list: (path: string): string =>
+      fs.readdirSync(path, { withFileTypes: true }).map((entry) => `${kind(entry)}/${entry.name}`).join("\0"),
+    readMany(paths: string, most: number): { bytes: Uint8Array; sizes: Int32Array } {
+      if (batch.length < BATCH_BYTES + most) batch = Buffer.allocUnsafe(BATCH_BYTES + most);
+      const sizes: number[] = [];
+      let end = 0;
+      for (const path of paths.split("\0")) {
+        if (end > BATCH_BYTES) break;
+        try {
+          const size = opened(path, O_RDONLY, (file) => fs.readSync(file, batch, end, most, 0));
+          sizes.push(size);
+          end += size;
+        } catch {
+          sizes.push(-1);
+        }
+      }
+      return { bytes: batch.subarray(0, end), sizes: Int32Array.from(sizes) };
+    },
     create: (path: string): Stat =>
       opened(path, O_WRONLY | O_CREAT | O_EXCL, (file) => {
         guard.own(path, () => fs.unlinkSync(path));
@@ -57,8 +79,12 @@ function opened<T>(path: string, flags: number, use: (file: number) => T): T {
 
 function stat(found: fs.BigIntStats): Stat {
   return {
-    kind: found.isFile() ? "file" : found.isDirectory() ? "folder" : found.isSymbolicLink() ? "symlink" : "other",
+    kind: kind(found),
     identity: `${found.dev}:${found.ino}`,
     age: Math.max(0, Math.floor((Date.now() - Number(found.mtimeMs)) / 1000)),
   };
+}
+
+function kind(found: fs.BigIntStats | fs.Dirent): string {
+  return found.isFile() ? "file" : found.isDirectory() ? "folder" : found.isSymbolicLink() ? "symlink" : "other";
 }

@@ -138,6 +138,7 @@ function services(pi: sdk.ExtensionAPI, guard: Guard): object {
     argv: process.argv,
     clock: (): number => performance.now(),
     sleep: (milliseconds: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, milliseconds).unref()),
+    pause: (): Promise<void> => new Promise((resolve) => setImmediate(resolve)),
     remember: (value: unknown): void => void (memory = value),
     remembered: (): unknown => memory,
     callback: (id: number): unknown => guard.callback(id),

@@ -15,6 +15,8 @@ const KEYS = [
   ["down", "tui.select.down"],
   ["pageUp", "tui.select.pageUp"],
   ["pageDown", "tui.select.pageDown"],
+  ["home", "tui.editor.cursorLineStart"],
+  ["end", "tui.editor.cursorLineEnd"],
   ["confirm", "tui.select.confirm"],
   ["cancel", "tui.select.cancel"],
   ["tab", "tui.input.tab"],
@@ -55,7 +57,7 @@ export function show(guard: Guard, ctx: ExtensionContext, [render, staysOpen, op
       dispose: (): void => guard.disown(input),
       handleInput(data: string): void {
         const key = KEYS.find(([, binding]) => keybindings.matches(data, binding))?.[0];
-        if (!key) input.handleInput(data);
+        if (!key || key === "home" || key === "end") input.handleInput(data);
         if (staysOpen(key ?? { typed: input.getValue() })) tui.requestRender();
         else done();
       },

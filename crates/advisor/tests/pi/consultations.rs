@@ -26,7 +26,8 @@ fn the_request_has_the_pinned_options_and_later_settings_do_not_reach_it() {
     let mut model = sage();
     model["reasoning"] = "high".into();
     let pi = configured().agent_file(FILE, json!({"model": model, "timeoutMs": 60_000})).start();
-    let id = call(&pi, "advisor", json!({"message": "Break it.", "preset": "adversarial-review"}))["session"].clone();
+    let id =
+        pi.call_tool("advisor", json!({"message": "Break it.", "preset": "adversarial-review"}))["session"].clone();
     pi.home.write_agent(FILE, "{");
     pi.eval("const registry = ctx.modelRegistry, send = registry.streamSimple.bind(registry); registry.streamSimple = (m, c, o) => send(m, c, globalThis.options = o)");
     assert_eq!(go_on(&pi, id.as_str().unwrap(), "Again.")["model"], model);
@@ -44,7 +45,7 @@ fn consultations_follow_the_branch_through_navigation_fork_reload_and_compaction
     start(&pi, "Also abandoned.");
     pi.navigate(after_first.as_str().unwrap());
     assert_eq!(go_on(&pi, &id, "Second.")["turns"], 2);
-    call(&pi, "advisor_close", json!({"session": id}));
+    pi.call_tool("advisor_close", json!({"session": id}));
     pi.fork(pi.branch().iter().rfind(|entry| entry["message"]["role"] == "user").unwrap()["id"].as_str().unwrap());
     pi.compact().unwrap();
     pi.reload();
@@ -63,7 +64,7 @@ fn a_consultation_is_listed_until_it_is_closed() {
     let stored = json!([{"role": "user", "text": message}, {"role": "assistant", "text": "Advice 0."}]);
     assert_eq!(listed["historyBytes"], stored.to_string().len());
     assert_eq!(listed["contextUsage"]["tokens"], listed["totalUsage"]["totalTokens"]);
-    assert_eq!(call(&pi, "advisor_close", json!({"session": id})), json!({"ok": true, "session": id}));
+    assert_eq!(pi.call_tool("advisor_close", json!({"session": id})), json!({"ok": true, "session": id}));
     pi.restart();
     assert!(sessions(&pi).is_empty());
 }

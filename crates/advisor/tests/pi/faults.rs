@@ -8,7 +8,7 @@ const SECRET: &str = "SENTINEL";
 
 #[track_caller]
 fn check(pi: &Pi, arguments: Value, code: &str) -> Value {
-    let failed = call(pi, "advisor", arguments);
+    let failed = pi.call_tool("advisor", arguments);
     assert_eq!(failed["error"]["code"], code, "{failed}");
     assert_lacks(&failed.to_string(), &[SECRET]);
     failed
@@ -33,7 +33,7 @@ fn bad_arguments_cost_nothing() {
         (&failed["session"], &failed["usageComplete"], failed.get("totalUsage")),
         (&json!("adv_1"), &json!(true), None)
     );
-    assert_eq!(call(&pi, "advisor_close", json!({"session": "adv_1"}))["error"]["code"], "not-found");
+    assert_eq!(pi.call_tool("advisor_close", json!({"session": "adv_1"}))["error"]["code"], "not-found");
     assert!(pi.provider.requests_to(SAGE).is_empty());
 }
 

@@ -23,34 +23,20 @@ pub fn numbered(request: &Request) -> Reply {
 
 /// The agent makes the call that its prompt spells out as JSON, and the advisor answers as `advisor` does.
 pub fn advising(mut advisor: impl FnMut(&Request) -> Reply + Send) -> impl FnMut(&Request) -> Reply + Send {
-    move |request| match request.last().text.parse::<Value>() {
-        _ if !request.model.starts_with("mock/") => advisor(request),
-        Ok(call) if request.last().role == "user" => Reply::tool(call[0].as_str().unwrap(), call[1].clone()),
-        _ => Reply::usual(request),
-    }
-}
-
-/// Has the agent call a tool, and gives the result object, which must match the tool's schema.
-pub fn call(pi: &Pi, tool: &str, arguments: Value) -> Value {
-    let end = pi.prompt(&json!([tool, arguments]).to_string()).of("tool_execution_end").remove(0);
-    let result = &end["result"];
-    assert_eq!(result["content"][0]["text"].as_str().unwrap().parse::<Value>().unwrap()["ok"], result["details"]["ok"]);
-    assert_eq!(end["isError"], result["details"]["ok"] == false);
-    pi.check_output(tool, &result["details"]);
-    result["details"].clone()
+    move |request| if request.model.starts_with("mock/") { Reply::as_prompted(request) } else { advisor(request) }
 }
 
 pub fn start(pi: &Pi, message: &str) -> String {
-    let advice = call(pi, "advisor", json!({"message": message}));
+    let advice = pi.call_tool("advisor", json!({"message": message}));
     advice["session"].as_str().unwrap_or_else(|| panic!("{advice}")).into()
 }
 
 pub fn go_on(pi: &Pi, session: &str, message: &str) -> Value {
-    call(pi, "advisor", json!({"session": session, "message": message}))
+    pi.call_tool("advisor", json!({"session": session, "message": message}))
 }
 
 pub fn sessions(pi: &Pi) -> Vec<Value> {
-    call(pi, "advisor_sessions", json!({}))["sessions"].as_array().unwrap().clone()
+    pi.call_tool("advisor_sessions", json!({}))["sessions"].as_array().unwrap().clone()
 }
 
 /// The texts of the advisor's last request.

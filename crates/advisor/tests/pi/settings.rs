@@ -23,7 +23,7 @@ fn cloned() -> Setup {
 }
 
 fn asked(pi: &Pi) -> Value {
-    call(pi, "advisor", json!({"message": "a"}))["model"]["provider"].clone()
+    pi.call_tool("advisor", json!({"message": "a"}))["model"]["provider"].clone()
 }
 
 #[test]

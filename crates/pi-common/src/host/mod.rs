@@ -2,6 +2,7 @@
 
 mod data;
 mod signal;
+mod tree;
 
 use std::rc::Rc;
 
@@ -12,6 +13,7 @@ use serde_json::Value;
 
 pub use self::data::{Data, Foreign};
 pub use self::signal::{Aborted, Signal, unless_aborted};
+pub use self::tree::{Batch, Tree};
 use crate::grammar::Completion;
 use crate::models::{Kind, Level, Model};
 use crate::settings::FileSystem;
@@ -84,6 +86,8 @@ pub trait Pi {
     fn agent_dir(&self) -> String;
     /// The file system.
     fn files(&self) -> Rc<dyn FileSystem>;
+    /// The file system, for reading many files.
+    fn tree(&self) -> Rc<dyn Tree>;
     /// Runs `work` when Pi's queue of changes to that file reaches it.
     async fn queue_file_change(&self, path: &str, work: Box<dyn FnOnce()>) -> Result<(), Thrown>;
     /// Writes a line to standard error.
@@ -92,6 +96,8 @@ pub trait Pi {
     fn clock(&self) -> f64;
     /// Waits, without keeping the process alive.
     async fn sleep(&self, milliseconds: f64);
+    /// Lets Pi draw and take keys in the middle of long work.
+    async fn pause(&self);
     /// Runs a task in the background.
     fn spawn(&self, task: Task<'static, ()>);
     /// A signal of our own, which [`Signal::abort`] fires.
@@ -107,6 +113,8 @@ pub trait Pi {
     fn list(&self, items: Vec<Data>) -> Data;
     /// Pi's fuzzy search: the indexes of the matching texts, best first.
     fn fuzzy(&self, query: &str, texts: &[String]) -> Vec<usize>;
+    /// A text as the lines that it takes in a terminal of this width.
+    fn wrap(&self, text: &str, width: usize) -> Vec<String>;
     /// Pi's token estimate for a message.
     fn estimate_tokens(&self, message: &Data) -> u64;
     /// Whether a failed reply is a provider's refusal of too long a request.
@@ -159,6 +167,10 @@ pub trait Context {
     fn project(&self, extra: Vec<Value>) -> Data;
     /// The position on the branch at which Pi would cut to keep that many tokens, looking no further back than `start`.
     fn cut_point(&self, start: usize, keep_tokens: u64) -> Option<usize>;
+    /// The messages that the model sees now, oldest first.
+    fn messages(&self) -> Vec<Data>;
+    /// Runs a tool through Pi's permission hooks, and gives `{result, isError}`. Only a tool's context can.
+    async fn execute_tool(&self, name: &str, arguments: Value, signal: &dyn Signal) -> Result<Data, Thrown>;
     /// Has Pi compact, as `/compact` does. Aborts a run that is going on.
     async fn compact(&self, instructions: Option<&str>) -> Result<(), Thrown>;
 

@@ -37,6 +37,30 @@ impl std::ops::AddAssign for Spent {
     }
 }
 
+/// Pi's definition of a tool that only the model calls. The hints say: read-only, idempotent, open-world.
+pub fn definition<Input: JsonSchema, Output: JsonSchema>(
+    name: &str,
+    label: &str,
+    description: &str,
+    hints: [bool; 3],
+) -> Value {
+    let [read_only, idempotent, open_world] = hints;
+    json!({
+        "name": name,
+        "label": label,
+        "description": description,
+        "exposure": "model-only",
+        "parameters": input_schema::<Input>(),
+        "outputSchema": output_schema::<Output>(),
+        "annotations": {"readOnlyHint": read_only, "destructiveHint": false, "idempotentHint": idempotent, "openWorldHint": open_world},
+    })
+}
+
+/// The word that stands for a variant in JSON.
+pub fn word(variant: &impl Serialize) -> String {
+    json!(variant).as_str().unwrap_or_default().into()
+}
+
 /// Pi's tool result for one object, which has an `ok` and may have a `usage`.
 pub fn result(object: &impl Serialize) -> Value {
     let object = json!(object);

@@ -73,6 +73,14 @@ impl Reply {
         if request.is_summary() || request.step() >= count { Self::usual(request) } else { step(request.step()) }
     }
 
+    /// The call that the user's prompt spells out as `[tool, arguments]`, or else [`usual`](Self::usual).
+    pub fn as_prompted(request: &Request) -> Self {
+        match request.last().text.parse::<Value>() {
+            Ok(call) if request.last().role == "user" => Self::tool(call[0].as_str().expect("a name"), call[1].clone()),
+            _ => Self::usual(request),
+        }
+    }
+
     /// An HTTP error.
     pub fn error(status: u16, message: &str) -> Self {
         Self { error: Some((status, message.to_owned())), ..Self::default() }
