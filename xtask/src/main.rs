@@ -114,6 +114,8 @@ fn run(task: Task) -> Result<()> {
         Task::Bench { args } => {
             if !args.iter().any(|arg| arg == "--help" || arg == "-h") {
                 Selection::of(&[]).stage(ws)?;
+                // One row compares with it, and says so if it is absent.
+                let _ = toolchain::use_ripgrep(&ws.sh);
             }
             cargo_run(ws, &["-p", "bench", "--profile", "measure"], args)
         }

@@ -59,10 +59,18 @@ pub fn use_node_modules(sh: &Shell) -> Result<()> {
 
 /// Puts `program` on the shell's PATH, from the conda-forge package of that name if it is not there.
 pub fn use_program(sh: &Shell, program: &str, version_flag: &str) -> Result<()> {
+    use_package(sh, program, program, version_flag)
+}
+
+pub fn use_ripgrep(sh: &Shell) -> Result<()> {
+    use_package(sh, "ripgrep", "rg", "--version")
+}
+
+fn use_package(sh: &Shell, package: &str, program: &str, version_flag: &str) -> Result<()> {
     if cmd!(sh, "{program} {version_flag}").output().is_ok() {
         return Ok(());
     }
-    let bin = conda(sh, program, &[program])?;
+    let bin = conda(sh, package, &[package])?;
     prepend_path(sh, &bin.with_context(|| format!("install {program}, or micromamba, which xtask gets it from"))?)
 }
 

@@ -9,6 +9,7 @@ mod each_turn;
 mod endurance;
 mod estimate;
 mod huge;
+mod magic8ball;
 mod memory;
 mod recall;
 mod recall_time;
@@ -37,4 +38,5 @@ pub const ALL: &[(&str, Measure)] = &[
     ("endurance", endurance::measure),
     ("commands", commands::measure),
     ("advisor", advisor::measure),
+    ("magic8ball", magic8ball::measure),
 ];

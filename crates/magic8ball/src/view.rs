@@ -1,0 +1,140 @@
+//! Calls and results in the transcript.
+
+use pi_common::host::{Part, Subject};
+use pi_common::text::bar;
+use pi_common::tool::{Spent, token_counts, word};
+use pi_common::view::{Row, Style, line};
+
+use crate::conversation::text_of;
+use crate::fault::Stage;
+use crate::protocol::{Collection, Decided, Failed, Odds, Source, TOOL};
+use crate::state::State;
+use crate::workspace::Output;
+
+const COLLAPSED_ROWS: usize = 8;
+
+pub fn draw(subject: &Subject) -> Vec<Row> {
+    let details = subject.data.get("details");
+    let rows = match subject.part {
+        Part::Call => Some(call(subject)),
+        _ if subject.name != TOOL => Some(vec![evidence(subject)]),
+        _ if subject.partial => details.get("stage").parse().map(|stage| vec![line(Style::Muted, progress(stage))]),
+        _ if details.get("ok").json() == true => details.parse().map(|it| decided(&it, subject)),
+        _ => details.parse().map(|it| failed(&it, subject.expanded)),
+    };
+    // Pi's own refusals, such as of arguments that break the schema, have only text.
+    rows.unwrap_or_else(|| vec![line(Style::Error, &text_of(&subject.data))])
+}
+
+fn call(subject: &Subject) -> Vec<Row> {
+    let about = ["question", "path", "text"].into_iter().filter_map(|key| subject.data.get(key).text());
+    let title = [Style::ToolTitle.label(&subject.name)].into_iter();
+    let title = Row::Wrapped(title.chain(about.map(|text| Style::Text.lines(&format!(" {text}")))).collect());
+    let responses = subject.data.get("responses").json();
+    let options = responses.as_object().into_iter().flatten().map(|(id, text)| {
+        Row::Wrapped(vec![Style::Accent.label(&format!("{id}: ")), Style::Muted.lines(text.as_str().unwrap_or(""))])
+    });
+    [title].into_iter().chain(options).collect()
+}
+
+fn evidence(subject: &Subject) -> Row {
+    let text = Style::ToolOutput.lines(&Output::read(&text_of(&subject.data)).text);
+    Row::Head(vec![text], if subject.expanded { usize::MAX } else { COLLAPSED_ROWS }, Style::Muted.label("…"))
+}
+
+fn progress(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Preparation => "Preparing…",
+        Stage::Collection => "Gathering facts…",
+        Stage::Validation => "Checking the facts…",
+        Stage::Classification => "Weighing the choices…",
+    }
+}
+
+fn decided(it: &Decided, subject: &Subject) -> Vec<Row> {
+    let mut rows = vec![match it.abstained {
+        true => line(Style::Warning, "Advisory: abstained, the facts do not settle it"),
+        false => line(Style::Success, &format!("Advisory: {}", it.odds.answer)),
+    }];
+    rows.extend(bars(&it.odds, subject.width));
+    rows.push(match &it.reversed {
+        Some(reversed) if it.order_sensitive == Some(true) => {
+            line(Style::Warning, &format!("The order matters: reversed, {} wins.", reversed.answer))
+        }
+        Some(_) => line(Style::Muted, "The same answer in both orders."),
+        None => line(Style::Warning, "The reversed order could not be checked."),
+    });
+    let confidence =
+        format!("Confidence {:.1}%: how peaked the odds are, not how likely right.", it.odds.confidence * 100.0);
+    rows.extend([line(Style::Muted, &confidence), usage(&it.spent)]);
+    if subject.expanded {
+        let (builder, classifier) = (&it.models.builder, &it.models.classifier);
+        let builder = format!("Builder {}/{}, reasoning {}", builder.provider, builder.model, builder.level().name());
+        rows.extend(section("Models", [builder, format!("Classifier {classifier}")]));
+        rows.extend(facts(&it.state, &it.collection));
+    }
+    rows
+}
+
+/// The likeliest first. Where the ids leave no room for a bar, each gets a line of its own.
+fn bars(odds: &Odds, width: usize) -> Vec<Row> {
+    const PERCENT: usize = " 100.0% ".len();
+    const FEWEST_CELLS: usize = 6;
+    const MOST_CELLS: usize = 30;
+    let mut shares: Vec<_> = odds.probabilities.keys().map(|id| (id, odds.of(id).unwrap_or_default())).collect();
+    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let longest = shares.iter().map(|(id, _)| id.len()).max().unwrap_or_default();
+    let column = if longest + PERCENT + FEWEST_CELLS <= width { longest } else { 0 };
+    let cells = width.saturating_sub(column + PERCENT).min(MOST_CELLS);
+    let rows = |(id, share): (&String, f64)| {
+        let style = if *id == odds.answer { Style::Accent } else { Style::Muted };
+        let (above, beside) = if column == 0 { (Some(line(style, id)), "") } else { (None, id.as_str()) };
+        let text = format!("{beside:column$} {:5.1}% {}", share * 100.0, bar(share, cells));
+        above.into_iter().chain([Row::Clipped(vec![style.label(&text)])])
+    };
+    shares.into_iter().flat_map(rows).collect()
+}
+
+fn failed(Failed { error, state, collection, spent, .. }: &Failed, expanded: bool) -> Vec<Row> {
+    let mut rows =
+        vec![line(Style::Error, &format!("{} in {}: {}", word(&error.code), word(&error.stage), error.message))];
+    rows.extend(error.evidence_code.iter().map(|code| line(Style::Muted, &format!("Evidence: {code}"))));
+    rows.extend(
+        error.diagnostics.iter().map(|it| line(Style::Muted, &format!("{}: {}", word(&it.phase), it.category))),
+    );
+    rows.push(usage(spent));
+    match state.as_ref().zip(collection.as_ref()) {
+        Some((state, collection)) if expanded => rows.extend(facts(state, collection)),
+        Some(_) => rows.push(line(Style::Muted, "The facts were kept; expand to see them.")),
+        None => {}
+    }
+    rows
+}
+
+fn facts(state: &State, collection: &Collection) -> Vec<Row> {
+    [
+        section("Goal", [state.goal.clone()]),
+        section("Constraints", state.constraints.clone()),
+        section("Observations", state.current_state.clone()),
+        section("Evidence", state.evidence.iter().map(|it| format!("{} [{}]", it.fact, it.source))),
+        section("Uncertainties", state.uncertainties.clone()),
+        section("Sources", collection.evidence.iter().map(source)),
+    ]
+    .concat()
+}
+
+fn source(it: &Source) -> String {
+    let range = it.range.map(|range| format!("bytes {}-{} of {}", range.start, range.end, range.total_bytes));
+    let notes = [it.label.clone(), range, it.code.as_ref().map(word), it.truncated.then(|| "truncated".into())];
+    notes.iter().flatten().fold(format!("[{}] {}", it.id, it.source), |text, note| format!("{text}, {note}"))
+}
+
+fn section(title: &str, items: impl IntoIterator<Item = String>) -> Vec<Row> {
+    let items: Vec<_> = items.into_iter().map(|item| line(Style::ToolOutput, &format!("- {item}"))).collect();
+    if items.is_empty() { items } else { [vec![line(Style::Accent, title)], items].concat() }
+}
+
+fn usage(Spent { usage, usage_complete }: &Spent) -> Row {
+    let incomplete = if *usage_complete { "" } else { " (incomplete)" };
+    line(Style::Dim, &format!("{} ${:.6}{incomplete}", token_counts(usage), usage.cost.total))
+}

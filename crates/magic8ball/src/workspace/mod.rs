@@ -1,0 +1,79 @@
+//! The three tools that read the project. They are registered with Pi, so that the user's hooks see each call.
+
+pub mod guard;
+mod ignore;
+mod lines;
+mod output;
+mod request;
+mod search;
+
+use pi_common::host::{Pi, ToolCall};
+use pi_common::settings::FileKind;
+use pi_common::tool::{definition, input_schema};
+use serde_json::{Value, json};
+
+use self::guard::{Place, Root};
+pub use self::output::{Code, Output, Range};
+use self::output::{Page, Refusal};
+use self::request::{List, Read, Search};
+pub use self::request::{Request, TOOLS};
+use crate::question::require;
+
+const MOST_FILE_BYTES: usize = 16 << 20;
+const ABOUT: [&str; 3] = [
+    "Read a text file of the project as numbered lines.",
+    "Find the lines that hold a literal text, in a file or in all of a folder that git does not ignore.",
+    "List a folder of the project. The names of folders end in a slash.",
+];
+
+/// The tools as Pi defines them.
+pub fn definitions() -> [Value; 3] {
+    let definers = [definition::<Read, Output>, definition::<Search, Output>, definition::<List, Output>];
+    std::array::from_fn(|at| {
+        let mut tool = definers[at](TOOLS[at], TOOLS[at], ABOUT[at], [true, true, false]);
+        (tool["exposure"], tool["namespace"]) = ("codemode".into(), json!({"name": "magic8ball-evidence"}));
+        tool
+    })
+}
+
+/// The tools as the builder is offered them.
+pub fn offered() -> [Value; 3] {
+    let schemas = [input_schema::<Read>, input_schema::<Search>, input_schema::<List>];
+    std::array::from_fn(|at| json!({"name": TOOLS[at], "description": ABOUT[at], "parameters": schemas[at]()}))
+}
+
+/// Pi's tool result.
+pub async fn run(pi: &dyn Pi, call: &ToolCall, cwd: &str) -> Value {
+    let output = answer(pi, call, cwd).await.unwrap_or_else(Output::from);
+    let (is_error, output) = (output.is_refusal(), json!(output));
+    let content = json!([{"type": "text", "text": output.to_string()}]);
+    json!({"content": content, "isError": is_error, "details": output, "structuredContent": output})
+}
+
+async fn answer(pi: &dyn Pi, call: &ToolCall, cwd: &str) -> Result<Output, Refusal> {
+    let request = Request::read(&call.name, &call.arguments.json())?;
+    let root = Root::new(pi, cwd)?;
+    let place = root.find(request.path())?;
+    match (request, place.kind) {
+        (Request::Read(read), FileKind::File) => lines::read(&text(&root, &place)?, &read),
+        (Request::Search(search), FileKind::File) => lines::search(&text(&root, &place)?, &search),
+        (Request::Search(search), FileKind::Folder) => {
+            search::folder(pi, &root, &place.path, &search.text, call.signal.as_deref()).await
+        }
+        (Request::List(_), FileKind::Folder) => list(&root, &place),
+        _ => Err(Refusal(Code::WrongType, "Only a regular file can be read, and only a folder listed.")),
+    }
+}
+
+fn text(root: &Root, file: &Place) -> Result<String, Refusal> {
+    let bytes = root.read(&file.path, MOST_FILE_BYTES + 1)?;
+    require(bytes.len() <= MOST_FILE_BYTES, Refusal(Code::IoFailed, "The file is larger than 16 MiB."))?;
+    lines::masked(&bytes).ok_or(Refusal(Code::InvalidText, "The file is not UTF-8 text."))
+}
+
+fn list(root: &Root, folder: &Place) -> Result<Output, Refusal> {
+    let mut page = Page::default();
+    let line = |it: &Place| format!("{}{}", it.name(), if it.kind == FileKind::Folder { "/" } else { "" });
+    let is_whole = root.children(&folder.path)?.iter().all(|child| page.add(&line(child)));
+    Ok(page.output(!is_whole, None))
+}

@@ -1,0 +1,9 @@
+//! The packed magic8ball package in the real Pi.
+
+mod decisions;
+mod faults;
+mod real_model;
+mod release;
+mod scene;
+mod screens;
+mod workspace;

@@ -1,0 +1,41 @@
+//! The terminal UI. `--nocapture` prints each screen.
+
+use testkit::{Reply, Terminal, assert_has, assert_lacks, json};
+
+use crate::scene::*;
+
+#[test]
+fn odds_are_bars_that_expand_to_the_facts_and_the_transcript_scrolls() {
+    if !Terminal::is_available() {
+        return;
+    }
+    for columns in [80, 40] {
+        let terminal = configured().terminal(columns, 44);
+        let see = |text| {
+            let screen = terminal.wait_for(text);
+            println!("{}", screen.trim_end());
+            screen
+        };
+        let prompt = json!(["magic8ball", question()]).to_string();
+        terminal.submit("/magic8ball transcripts on").wait_for("are on");
+        terminal.submit(&prompt);
+        let collapsed = see("Done.");
+        assert_has(&collapsed, &["postgres: A server", "Advisory: sqlite", "75.0% ██", "both orders"]);
+        assert_lacks(&collapsed, &["40 users"]);
+        terminal.press("C-o");
+        assert_has(&see("Sources"), &["There are 40 users. [e1]", "wise/scout"]);
+
+        terminal.submit("/magic8ball transcripts show");
+        see("transcript: completed");
+        terminal.press("Down").wait_for("2-37/");
+        terminal.press("NPage").wait_for("38-73/");
+        terminal.press("End");
+        see("\"confidence\"");
+        terminal.press("Home").wait_for("1-36/");
+        terminal.press("Escape").wait_until(|screen| !screen.contains("esc close"));
+
+        terminal.provider.script(playing(vec![brief("conversation")], |_| Reply::error(429, "")));
+        terminal.press("C-o").submit(&prompt);
+        assert_has(&see("classifier-failed"), &["The facts were kept"]);
+    }
+}
