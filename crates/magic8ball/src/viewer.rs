@@ -6,8 +6,8 @@ use std::rc::Rc;
 use pi_common::host::Pi;
 use pi_common::view::{Flow, Key, Row, Screen, Style};
 
-/// Our two rules and the hints, and Pi's footer.
-const OTHER_ROWS: usize = 8;
+/// The two rules and the hints.
+const OTHER_ROWS: usize = 3;
 
 pub struct Viewer {
     pi: Rc<dyn Pi>,
@@ -50,6 +50,10 @@ impl Screen for Viewer {
         let body = lines.map(|line| row(if line.starts_with("── ") { Style::Accent } else { Style::Text }, line));
         let hints = format!("{}-{end}/{all} · esc close · ↑↓ pgup pgdn home end", top + 1);
         [Row::Rule].into_iter().chain(body).chain([row(Style::Dim, &hints), Row::Rule]).collect()
+    }
+
+    fn is_overlay(&self) -> bool {
+        true
     }
 
     fn press(&self, key: Key) -> Flow {

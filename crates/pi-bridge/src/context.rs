@@ -144,6 +144,7 @@ impl Context for JsContext {
     }
 
     async fn show(&self, screen: Rc<dyn Screen>) {
+        let overlay = screen.is_overlay();
         let (shown, opening) = (screen.clone(), screen.clone());
         let opened = Callback::new(move |window| {
             opening.opened(Rc::new(window[0].clone()));
@@ -157,7 +158,10 @@ impl Context for JsContext {
         let stays_open =
             Callback::new(move |key| key[0].read().is_none_or(|key| screen.press(key) == Flow::Stay).into());
         let _ = host()
-            .call_async("show", &[self.0.clone(), render.function(), stays_open.function(), opened.function()])
+            .call_async(
+                "show",
+                &[self.0.clone(), render.function(), stays_open.function(), opened.function(), overlay.into()],
+            )
             .await;
     }
 }

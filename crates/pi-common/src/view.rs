@@ -78,6 +78,10 @@ pub trait Screen {
     fn rows(&self, width: usize, height: usize) -> Vec<Row>;
     /// Handles a key.
     fn press(&self, key: Key) -> Flow;
+    /// Whether it lies over the transcript. In Pi's full-screen mode only such a screen gets the page keys.
+    fn is_overlay(&self) -> bool {
+        false
+    }
     /// Gets the means to change without a key press, once the screen is up.
     fn opened(&self, _window: Rc<dyn Window>) {}
 }

@@ -8,6 +8,7 @@ export type Screen = [
   render: (frame: object) => string[] | undefined,
   staysOpen: (key: unknown) => boolean | undefined,
   opened: (window: object) => unknown,
+  overlay: boolean,
 ];
 
 const KEYS = [
@@ -39,7 +40,7 @@ export function drawn(guard: Guard, part: string, name: string, call: Call): Com
 }
 
 /** Gives a screen the keyboard until it closes. */
-export function show(guard: Guard, ctx: ExtensionContext, [render, staysOpen, opened]: Screen): Promise<void> {
+export function show(guard: Guard, ctx: ExtensionContext, [render, staysOpen, opened, overlay]: Screen): Promise<void> {
   return ctx.ui.custom<void>((tui, theme, keybindings, done) => {
     const input = new Input();
     guard.own(input, done);
@@ -62,5 +63,5 @@ export function show(guard: Guard, ctx: ExtensionContext, [render, staysOpen, op
         else done();
       },
     };
-  });
+  }, { overlay, overlayOptions: { width: "100%" } });
 }

@@ -27,11 +27,11 @@ fn odds_are_bars_that_expand_to_the_facts_and_the_transcript_scrolls() {
 
         terminal.submit("/magic8ball transcripts show");
         see("transcript: completed");
-        terminal.press("Down").wait_for("2-37/");
-        terminal.press("NPage").wait_for("38-73/");
+        terminal.press("Down").wait_for("2-42/");
+        terminal.press("NPage").wait_for("43-83/");
         terminal.press("End");
         see("\"confidence\"");
-        terminal.press("Home").wait_for("1-36/");
+        terminal.press("Home").wait_for("1-41/");
         terminal.press("Escape").wait_until(|screen| !screen.contains("esc close"));
 
         terminal.provider.script(playing(vec![brief("conversation")], |_| Reply::error(429, "")));
