@@ -7,7 +7,7 @@ use pi_common::host::{Context, Data};
 use pi_common::models::{HELD_BACK, Kind, Model, Selection, Unusable};
 use pi_common::reply::{Reply, Stop};
 use pi_common::scoped::Scope;
-use pi_common::tool::{Deadline, Spent};
+use pi_common::tool::{Deadline, Spent, exchange_options};
 use serde_json::json;
 
 use crate::consultation::{Consultation, Event, Record, Terms, Turn, size_with, user_message};
@@ -175,10 +175,7 @@ impl<'a> Call<'a> {
         let pi = self.advisor.pi.clone();
         let messages = pi.list(earlier.messages.iter().cloned().chain([message]).collect());
         let context = pi.data(json!({"systemPrompt": earlier.terms.preset.system_prompt()})).with("messages", messages);
-        let mut options = json!({"cacheRetention": "short", "sessionId": id});
-        if let Some(level) = earlier.terms.model.level().option() {
-            options["reasoning"] = level.into();
-        }
+        let options = exchange_options(id, earlier.terms.model.level());
         let (progress, streamed) = (self.progress.clone(), RefCell::new((String::new(), f64::NEG_INFINITY)));
         let asked = model.selection();
         let on_text = move |piece: String| {

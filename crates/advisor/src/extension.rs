@@ -141,6 +141,5 @@ impl Advisor {
 }
 
 fn arguments<T: DeserializeOwned>(call: &ToolCall) -> Result<T, Fault> {
-    let message = "An argument is missing, unknown or of the wrong kind. Follow the tool's schema.";
-    call.arguments.parse().ok_or_else(|| Fault::new(Code::InvalidArgument, message))
+    call.arguments.parse().ok_or_else(|| Fault::new(Code::InvalidArgument, tool::BAD_ARGUMENTS))
 }

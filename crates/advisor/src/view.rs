@@ -3,7 +3,7 @@
 use pi_common::host::{Data, Part, Subject};
 use pi_common::reply::Usage;
 use pi_common::text::count;
-use pi_common::tool::{token_counts, word};
+use pi_common::tool::{exact_usage, token_counts, word};
 use pi_common::view::{Row, Span, Style, line};
 
 use crate::consultation::{Event, Record};
@@ -64,13 +64,8 @@ fn advice(advice: &Advice, subject: &Subject) -> Vec<Row> {
     ];
     rows.extend(response(&advice.response, advice.truncated, subject));
     if subject.expanded {
-        let (model, spent) =
-            (&advice.model, |usage: &Usage| format!("{} ${:.6}", token_counts(usage), usage.cost.total));
-        let about = format!("Model {}/{}, reasoning {}", model.provider, model.model, model.level().name());
-        rows.push(line(
-            Style::Dim,
-            &format!("{about}\nThis call {}\nIn all {}", spent(&advice.spent.usage), spent(&advice.totals.total_usage)),
-        ));
+        let [call, all] = [&advice.spent.usage, &advice.totals.total_usage].map(exact_usage);
+        rows.push(line(Style::Dim, &format!("Model {}\nThis call {call}\nIn all {all}", advice.model.in_full())));
     }
     rows
 }

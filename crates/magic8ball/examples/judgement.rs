@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Parser};
+use magic8ball::{ABSTAIN, ABSTENTION};
 use pi_common::models::Selection;
 use testkit::{Pi, Reply, Value, json};
 
-const ABSTAIN: &str = "insufficient_evidence";
 const QUESTION: &str = "Which queue can carry the peak of 900 messages a second?";
 const OPTIONS: [(&str, &str); 2] = [("heron", "Use the Heron queue"), ("otter", "Use the Otter queue")];
 const MEASURED: &str = "In the load test Heron carried 400 messages a second, and Otter 1300.";
@@ -105,7 +105,7 @@ fn decide(pi: &Pi, builder: Option<&Selection>, classifier: &Selection, case: &C
         let context = json!({"conversation": false, "workspace": false, "supplied": supplied});
         return pi.call_tool("magic8ball", json!({"question": QUESTION, "responses": responses, "context": context}));
     }
-    responses[ABSTAIN] = magic8ball::ABSTENTION.into();
+    responses[ABSTAIN] = ABSTENTION.into();
     let decision = json!({"type": "choice", "instructions": QUESTION, "criteria": responses});
     let context = json!({"state": {"evidence": case.evidence}, "questions": {"decision": decision}});
     pi.eval(&format!(

@@ -3,16 +3,17 @@
 use pi_common::host::Data;
 use pi_common::models::{Level, Model};
 use pi_common::reply::{Reply, Stop};
+use pi_common::tool::exchange_options;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::conversation::{self, Excerpt};
 use crate::decision::Call;
-use crate::fault::{Code, Fault, Phase};
-use crate::meter::REPLY_TOKENS;
+use crate::fault::{Code, Fault, Phase, require};
+use crate::meter::{REPLY_TOKENS, chars};
 use crate::prompts;
 use crate::protocol::{Collection, Scope, Source};
-use crate::question::{Question, require};
+use crate::question::Question;
 use crate::state::{self, Draft, SECTIONS, State};
 use crate::workspace::{self, Output, Request};
 
@@ -49,11 +50,8 @@ impl<'a> Builder<'a> {
         tools.extend(question.context.has_workspace().then(workspace::offered).into_iter().flatten());
         let preamble = json!({"systemPrompt": prompts::BUILDER, "tools": tools});
         call.transcript.record("Builder: system prompt", || prompts::BUILDER.into());
-        let mut options =
-            json!({"maxTokens": REPLY_TOKENS, "cacheRetention": "short", "sessionId": call.pi.files().uuid()});
-        if let Some(level) = level.option() {
-            options["reasoning"] = level.into();
-        }
+        let mut options = exchange_options(&call.pi.files().uuid(), level);
+        options["maxTokens"] = REPLY_TOKENS.into();
         Self {
             call,
             question,
@@ -242,8 +240,4 @@ impl<'a> Builder<'a> {
         self.chars += chars(&message);
         self.messages.push(self.call.pi.data(message));
     }
-}
-
-pub fn chars(json: &Value) -> usize {
-    json.to_string().chars().count()
 }

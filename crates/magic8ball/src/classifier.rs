@@ -3,9 +3,9 @@
 use pi_common::models::Model;
 use serde_json::{Map, Value, json};
 
-use crate::builder::chars;
 use crate::decision::Call;
 use crate::fault::{Code, Fault, Phase};
+use crate::meter::chars;
 use crate::protocol::Odds;
 use crate::question::Question;
 use crate::state::State;

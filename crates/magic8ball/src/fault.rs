@@ -139,3 +139,7 @@ impl From<settings::Error> for Fault {
         Self::new(code, "The settings cannot be used. Ask the user to run /magic8ball show, which says why.")
     }
 }
+
+pub fn require<E>(holds: bool, error: E) -> Result<(), E> {
+    if holds { Ok(()) } else { Err(error) }
+}

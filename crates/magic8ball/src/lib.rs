@@ -28,6 +28,7 @@ mod workspace;
 
 pub use extension::Magic8Ball;
 pub use prompts::ABSTENTION;
+pub use question::ABSTAIN;
 
 #[cfg(target_family = "wasm")]
 pi_bridge::export!(Magic8Ball);

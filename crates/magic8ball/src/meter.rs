@@ -7,9 +7,9 @@ use pi_common::models::{Kind, Model};
 use pi_common::reply::Usage;
 use pi_common::scoped::Dollars;
 use pi_common::tool::{Deadline, Spent};
+use serde_json::Value;
 
-use crate::fault::{Code, Fault};
-use crate::question::require;
+use crate::fault::{Code, Fault, require};
 
 /// The builder's output limit.
 pub const REPLY_TOKENS: u64 = 2_048;
@@ -55,4 +55,9 @@ impl Meter {
             "The next request would pass the user's maxCost. Go on without it, or ask the user.",
         )
     }
+}
+
+/// The size that [`Meter::send`] takes.
+pub fn chars(json: &Value) -> usize {
+    json.to_string().chars().count()
 }

@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 
 use pi_common::host::Data;
+use pi_common::tool::BAD_ARGUMENTS;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::fault::require;
 use crate::prompts::ABSTENTION;
 use crate::workspace::guard;
 
+/// The id of the choice that abstains.
 pub const ABSTAIN: &str = "insufficient_evidence";
 const RESERVED: [&str; 3] = ["constructor", "prototype", ABSTAIN];
 const MOST_CHOICES: usize = 26;
@@ -61,8 +64,7 @@ impl Question {
     /// The error names the rule that was broken.
     pub fn read(arguments: &Data) -> Result<Self, &'static str> {
         let mut raw = arguments.json();
-        let question = Self::deserialize(&raw)
-            .map_err(|_| "An argument is missing, unknown or of the wrong kind. Follow the tool's schema.")?;
+        let question = Self::deserialize(&raw).map_err(|_| BAD_ARGUMENTS)?;
         raw.get_mut("context").and_then(Value::as_object_mut).and_then(|context| context.remove("supplied"));
         require(raw.to_string().len() <= MOST_BYTES, "The input, without context.supplied, is over 16000 bytes.")?;
         require(is_filled(&question.question), "`question` is blank.")?;
@@ -125,10 +127,6 @@ impl Sources {
 
 pub fn is_filled(text: &str) -> bool {
     !text.trim().is_empty()
-}
-
-pub fn require<E>(holds: bool, error: E) -> Result<(), E> {
-    if holds { Ok(()) } else { Err(error) }
 }
 
 fn is_id(id: &str) -> bool {

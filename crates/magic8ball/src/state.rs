@@ -5,8 +5,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::fault::require;
 use crate::protocol::Source;
-use crate::question::{is_filled, require};
+use crate::question::is_filled;
 
 const MOST_BYTES: usize = 12_000;
 

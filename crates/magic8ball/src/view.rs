@@ -2,7 +2,7 @@
 
 use pi_common::host::{Part, Subject};
 use pi_common::text::bar;
-use pi_common::tool::{Spent, token_counts, word};
+use pi_common::tool::{Spent, exact_usage, word};
 use pi_common::view::{Row, Style, line};
 
 use crate::conversation::text_of;
@@ -69,8 +69,7 @@ fn decided(it: &Decided, subject: &Subject) -> Vec<Row> {
     rows.extend([line(Style::Muted, &confidence), usage(&it.spent)]);
     if subject.expanded {
         let (builder, classifier) = (&it.models.builder, &it.models.classifier);
-        let builder = format!("Builder {}/{}, reasoning {}", builder.provider, builder.model, builder.level().name());
-        rows.extend(section("Models", [builder, format!("Classifier {classifier}")]));
+        rows.extend(section("Models", [format!("Builder {}", builder.in_full()), format!("Classifier {classifier}")]));
         rows.extend(facts(&it.state, &it.collection));
     }
     rows
@@ -136,5 +135,5 @@ fn section(title: &str, items: impl IntoIterator<Item = String>) -> Vec<Row> {
 
 fn usage(Spent { usage, usage_complete }: &Spent) -> Row {
     let incomplete = if *usage_complete { "" } else { " (incomplete)" };
-    line(Style::Dim, &format!("{} ${:.6}{incomplete}", token_counts(usage), usage.cost.total))
+    line(Style::Dim, &format!("{}{incomplete}", exact_usage(usage)))
 }

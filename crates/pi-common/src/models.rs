@@ -114,6 +114,11 @@ impl Selection {
         self.reasoning.unwrap_or_default()
     }
 
+    /// The names, and the level even where none is set.
+    pub fn in_full(&self) -> String {
+        format!("{}/{}, reasoning {}", self.provider, self.model, self.level().name())
+    }
+
     /// The physical model of these names, with or without credentials.
     pub fn find(&self, catalog: &dyn Catalog, kind: Kind) -> Result<Model, Unusable> {
         let model = catalog.find(kind, &self.provider, &self.model).ok_or(Unusable::Unknown)?;

@@ -7,7 +7,7 @@ use pi_common::host::{Pi, Tree};
 use pi_common::settings::{FileKind, FileSystem};
 
 use super::output::{Code, Refusal};
-use crate::question::require;
+use crate::fault::require;
 
 const MOST_CHARS: usize = 512;
 const DENIED: Refusal = Refusal(

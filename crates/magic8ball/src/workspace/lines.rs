@@ -5,7 +5,7 @@ use memchr::{memchr, memchr_iter, memmem};
 
 use super::output::{Code, MOST_BYTES, MOST_LINES, Output, Page, Range, Refusal};
 use super::request::{Read, Search};
-use crate::question::require;
+use crate::fault::require;
 
 /// How much of a long line is shown on each side of a match.
 const AROUND: usize = 200;

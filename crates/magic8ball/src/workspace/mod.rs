@@ -9,7 +9,7 @@ mod search;
 
 use pi_common::host::{Pi, ToolCall};
 use pi_common::settings::FileKind;
-use pi_common::tool::{definition, input_schema};
+use pi_common::tool::{definition, envelope, input_schema};
 use serde_json::{Value, json};
 
 use self::guard::{Place, Root};
@@ -17,7 +17,7 @@ pub use self::output::{Code, Output, Range};
 use self::output::{Page, Refusal};
 use self::request::{List, Read, Search};
 pub use self::request::{Request, TOOLS};
-use crate::question::require;
+use crate::fault::require;
 
 const MOST_FILE_BYTES: usize = 16 << 20;
 const ABOUT: [&str; 3] = [
@@ -45,9 +45,7 @@ pub fn offered() -> [Value; 3] {
 /// Pi's tool result.
 pub async fn run(pi: &dyn Pi, call: &ToolCall, cwd: &str) -> Value {
     let output = answer(pi, call, cwd).await.unwrap_or_else(Output::from);
-    let (is_error, output) = (output.is_refusal(), json!(output));
-    let content = json!([{"type": "text", "text": output.to_string()}]);
-    json!({"content": content, "isError": is_error, "details": output, "structuredContent": output})
+    envelope(&json!(output), output.is_refusal())
 }
 
 async fn answer(pi: &dyn Pi, call: &ToolCall, cwd: &str) -> Result<Output, Refusal> {

@@ -8,7 +8,7 @@ use super::guard::Root;
 use super::ignore::Rules;
 use super::lines;
 use super::output::{Code, Output, Page, Refusal};
-use crate::question::require;
+use crate::fault::require;
 
 const MOST_ENTRIES: usize = 100_000;
 const MOST_BYTES: usize = 512 << 20;

@@ -11,8 +11,12 @@ use serde_json::{Value, json};
 
 pub use self::cause::{Cause, Clue};
 pub use self::deadline::{Deadline, Interrupt};
+use crate::models::Level;
 use crate::reply::Usage;
 use crate::text::count;
+
+/// For a model whose arguments do not parse.
+pub const BAD_ARGUMENTS: &str = "An argument is missing, unknown or of the wrong kind. Follow the tool's schema.";
 
 /// What requests have cost so far.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -64,16 +68,26 @@ pub fn word(variant: &impl Serialize) -> String {
 /// Pi's tool result for one object, which has an `ok` and may have a `usage`.
 pub fn result(object: &impl Serialize) -> Value {
     let object = json!(object);
-    let mut result = json!({
-        "content": [{"type": "text", "text": object.to_string()}],
-        "isError": object["ok"] != true,
-        "details": object,
-        "structuredContent": object,
-    });
+    let mut result = envelope(&object, object["ok"] != true);
     if let Some(usage) = object.get("usage") {
         result["usage"] = usage.clone();
     }
     result
+}
+
+/// Pi's tool result, with the object as text for the model, for the view and for scripts.
+pub fn envelope(object: &Value, is_error: bool) -> Value {
+    let content = json!([{"type": "text", "text": object.to_string()}]);
+    json!({"content": content, "isError": is_error, "details": object, "structuredContent": object})
+}
+
+/// The options of each request in an exchange whose history only grows, so that a provider can cache it.
+pub fn exchange_options(id: &str, level: Level) -> Value {
+    let mut options = json!({"cacheRetention": "short", "sessionId": id});
+    if let Some(level) = level.option() {
+        options["reasoning"] = level.into();
+    }
+    options
 }
 
 /// A partial result that only the tool's view reads.
@@ -119,6 +133,11 @@ fn schema<T: JsonSchema>(mut settings: SchemaSettings, simplify: fn(&mut Schema)
 pub fn token_counts(usage: &Usage) -> String {
     let written = if usage.cache_write > 0 { format!(" W{}", count(usage.cache_write)) } else { String::new() };
     format!("↑{} ↓{} R{}{written}", count(usage.input), count(usage.output), count(usage.cache_read))
+}
+
+/// The token counts, and the cost to six decimals.
+pub fn exact_usage(usage: &Usage) -> String {
+    format!("{} ${:.6}", token_counts(usage), usage.cost.total)
 }
 
 #[cfg(test)]
