@@ -29,7 +29,7 @@ pub struct Builder<'a> {
     messages: Vec<Data>,
     /// The size of the next request's JSON.
     chars: usize,
-    requests_left: u32,
+    requests_left: u64,
     draft: Draft,
     collection: Collection,
 }
@@ -45,7 +45,7 @@ struct ToolUse {
 type Answer = Result<Value, Value>;
 
 impl<'a> Builder<'a> {
-    pub fn new(call: &'a Call, question: &'a Question, model: &'a Model, level: Level, most_requests: u32) -> Self {
+    pub fn new(call: &'a Call, question: &'a Question, model: &'a Model, level: Level, most_requests: u64) -> Self {
         let mut tools = state::tools().to_vec();
         tools.extend(question.context.has_workspace().then(workspace::offered).into_iter().flatten());
         let preamble = json!({"systemPrompt": prompts::BUILDER, "tools": tools});

@@ -1,7 +1,6 @@
 //! One call: check, gather, classify.
 
 use std::cell::Cell;
-use std::num::NonZeroU32;
 
 use pi_common::host::{Context, Pi, ToolCall};
 use pi_common::models::Kind;
@@ -71,7 +70,7 @@ impl Call<'_> {
         let judge =
             classifier.resolve(&*catalog, Kind::Classifier).map_err(|why| Fault::unusable("classifier", why))?;
 
-        let most_requests = settings.max_requests.map_or(DEFAULT_REQUESTS, NonZeroU32::get);
+        let most_requests = settings.max_requests.map_or(DEFAULT_REQUESTS, |most| most.0);
         let (state, collection) = Builder::new(self, &question, &chat, builder.level(), most_requests).gather().await?;
         self.gathered.set(Some((state.clone(), collection.clone())));
 

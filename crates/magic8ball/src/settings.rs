@@ -1,15 +1,13 @@
 //! `magic8ball.json`.
 
-use std::num::NonZeroU32;
-
 use pi_common::grammar::Slot::{Any, Model, Provider, Word};
 use pi_common::models::{Kind, Selection};
 use pi_common::scoped::{Count, Dollars, Role, Spec, Timeout};
-use pi_common::settings::present;
+use pi_common::settings::{Whole, present};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-pub const DEFAULT_REQUESTS: u32 = 24;
+pub const DEFAULT_REQUESTS: u64 = 24;
 
 pub const SPEC: Spec = Spec {
     name: "magic8ball",
@@ -34,7 +32,7 @@ pub const SPEC: Spec = Spec {
         key: "maxRequests",
         slots: &[Word("maxRequests"), Any("count|default")],
         help: "the most requests to the builder in one call",
-        default: DEFAULT_REQUESTS as u64,
+        default: DEFAULT_REQUESTS,
     }],
 };
 
@@ -50,7 +48,7 @@ pub struct Settings {
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub max_cost: Option<Dollars>,
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub max_requests: Option<NonZeroU32>,
+    pub max_requests: Option<Whole>,
 }
 
 fn without_reasoning<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Selection>, D::Error> {

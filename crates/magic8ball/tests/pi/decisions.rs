@@ -58,14 +58,6 @@ fn a_compacted_session_keeps_its_past_unless_the_scopes_are_off() {
 }
 
 #[test]
-fn a_cloned_project_cannot_choose_the_models() {
-    let pi = installed().project_file(".pi/magic8ball.json", settings()).start();
-    assert_eq!(ask(&pi)["error"]["code"], "not-configured");
-    pi.command("/magic8ball trust");
-    assert_eq!(ask(&pi)["ok"], true);
-}
-
-#[test]
 fn a_transcript_is_kept_only_when_asked_for_and_never_in_the_session() {
     let pi = configured().start();
     let show = || pi.command("/magic8ball transcripts show").text();

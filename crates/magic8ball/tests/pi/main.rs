@@ -6,4 +6,5 @@ mod real_model;
 mod release;
 mod scene;
 mod screens;
+mod settings;
 mod workspace;

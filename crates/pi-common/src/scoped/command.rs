@@ -10,6 +10,7 @@ use crate::grammar::{Completion, Form, Grammar, Vocabulary, Words};
 use crate::host::{Context, Mode, Severity};
 use crate::models::{Level, Model, Selection};
 use crate::picker::{Choices, ask};
+use crate::settings::Whole;
 
 const FLAGS: [(&str, Scope); 2] = [("--global", Scope::Global), ("--project", Scope::Project)];
 const DEFAULT: Slot = OneOf(&["default"]);
@@ -90,9 +91,7 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
     fn forms<A: Copy>(&self, own: &[Form<A>]) -> Vec<Form<Action<A>>> {
         let timeout = Action::Set(TIMEOUT, |word| word.parse::<Timeout>().map(|timeout| json!(timeout)));
         let cost = Action::Set(MAX_COST, |word| word.parse::<Dollars>().map(|dollars| json!(dollars)));
-        let count = |word: &str| {
-            word.parse::<std::num::NonZeroU32>().map(|count| json!(count)).map_err(|_| "give a whole number above zero")
-        };
+        let count = |word: &str| Whole::try_from(word.parse().unwrap_or(f64::NAN)).map(|count| json!(count));
         let mut forms = vec![
             Form::new(Action::Pick, &[], "pick the models"),
             Form::new(Action::Show, &[Word("show")], "the settings in force"),
@@ -110,7 +109,10 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
             Form::new(cost, &[Word(MAX_COST), DEFAULT], "remove it from this file"),
             Form::new(cost, &[Word(MAX_COST), Any("dollars")], "set it"),
         ]);
-        forms.extend(self.spec.counts.iter().map(|it| Form::new(Action::Set(it.key, count), it.slots, it.help)));
+        for it in self.spec.counts {
+            forms.push(Form::new(Action::Show, &it.slots[..1], it.help));
+            forms.push(Form::new(Action::Set(it.key, count), it.slots, "set it, or remove it from this file"));
+        }
         forms.push(Form::new(Action::Trust, &[Word("trust")], "accept the project's file as it is now"));
         forms.extend(own.iter().map(|form| Form::new(Action::Own(form.action), form.slots, form.help)));
         forms
