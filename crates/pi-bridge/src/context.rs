@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use pi_common::host::{Catalog, Context, Data, Foreign, Mode, Severity, Signal, Thrown};
 use pi_common::models::Model;
 use pi_common::view::{Flow, Screen, Window};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::catalog::{JsCatalog, model};
 use crate::js::{Js, args};
@@ -144,7 +144,7 @@ impl Context for JsContext {
     }
 
     async fn show(&self, screen: Rc<dyn Screen>) {
-        let overlay = screen.is_overlay();
+        let traits = Js::of(&json!({"overlay": screen.is_overlay(), "hasPages": screen.has_pages()}));
         let (shown, opening) = (screen.clone(), screen.clone());
         let opened = Callback::new(move |window| {
             opening.opened(Rc::new(window[0].clone()));
@@ -158,10 +158,7 @@ impl Context for JsContext {
         let stays_open =
             Callback::new(move |key| key[0].read().is_none_or(|key| screen.press(key) == Flow::Stay).into());
         let _ = host()
-            .call_async(
-                "show",
-                &[self.0.clone(), render.function(), stays_open.function(), opened.function(), overlay.into()],
-            )
+            .call_async("show", &[self.0.clone(), render.function(), stays_open.function(), opened.function(), traits])
             .await;
     }
 }

@@ -152,6 +152,10 @@ impl Screen for Picker {
         [head, list, foot].concat()
     }
 
+    fn has_pages(&self) -> bool {
+        true
+    }
+
     fn press(&self, key: Key) -> Flow {
         let state = &mut *self.state.borrow_mut();
         let count = state.matches.len().max(1);

@@ -78,7 +78,11 @@ pub trait Screen {
     fn rows(&self, width: usize, height: usize) -> Vec<Row>;
     /// Handles a key.
     fn press(&self, key: Key) -> Flow;
-    /// Whether it lies over the transcript. In Pi's full-screen mode only such a screen gets the page keys.
+    /// Whether it gets the page keys, which in Pi's full-screen mode scroll the transcript. An overlay always does.
+    fn has_pages(&self) -> bool {
+        false
+    }
+    /// Whether it lies over the transcript, and not in the editor's place.
     fn is_overlay(&self) -> bool {
         false
     }

@@ -8,7 +8,7 @@ export type Screen = [
   render: (frame: object) => string[] | undefined,
   staysOpen: (key: unknown) => boolean | undefined,
   opened: (window: object) => unknown,
-  overlay: boolean,
+  traits: { overlay: boolean; hasPages: boolean },
 ];
 
 const KEYS = [
@@ -40,13 +40,14 @@ export function drawn(guard: Guard, part: string, name: string, call: Call): Com
 }
 
 /** Gives a screen the keyboard until it closes. */
-export function show(guard: Guard, ctx: ExtensionContext, [render, staysOpen, opened, overlay]: Screen): Promise<void> {
+export function show(guard: Guard, ctx: ExtensionContext, [render, staysOpen, opened, traits]: Screen): Promise<void> {
   return ctx.ui.custom<void>((tui, theme, keybindings, done) => {
     const input = new Input();
     guard.own(input, done);
     // Pi mounts the component after this function returns, and only then can it be closed.
     setImmediate(() => opened({ redraw: (): void => tui.requestRender(), close: done }));
     return {
+      capturesViewportInput: traits.hasPages,
       get focused(): boolean {
         return input.focused;
       },
@@ -63,5 +64,5 @@ export function show(guard: Guard, ctx: ExtensionContext, [render, staysOpen, op
         else done();
       },
     };
-  }, { overlay, overlayOptions: { width: "100%" } });
+  }, { overlay: traits.overlay, overlayOptions: { width: "100%" } });
 }

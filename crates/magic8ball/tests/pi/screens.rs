@@ -1,6 +1,6 @@
 //! The terminal UI. `--nocapture` prints each screen.
 
-use testkit::{Reply, Terminal, assert_has, assert_lacks, json};
+use testkit::{Model, Reply, Terminal, assert_has, assert_lacks, json};
 
 use crate::scene::*;
 
@@ -38,4 +38,17 @@ fn odds_are_bars_that_expand_to_the_facts_and_the_transcript_scrolls() {
         terminal.press("C-o").submit(&prompt);
         assert_has(&see("classifier-failed"), &["The facts were kept"]);
     }
+}
+
+#[test]
+fn the_picker_takes_the_page_keys() {
+    if !Terminal::is_available() {
+        return;
+    }
+    let setup = (0..12).fold(installed(), |setup, n| setup.model(Model::new(&format!("many/m{n}"))));
+    let terminal = setup.terminal(80, 30);
+    terminal.submit("/magic8ball").wait_for("Who gathers");
+    terminal.type_text("many").wait_for("1/12");
+    terminal.press("NPage").wait_for("11/12");
+    terminal.press("Down").press("PPage").wait_for("\n2/12");
 }
