@@ -17,12 +17,16 @@ const DENIED: Refusal = Refusal(
 
 /// The only hidden names that are open.
 const PUBLIC: [&str; 5] = [".github", ".gitignore", ".gitattributes", ".gitlab-ci.yml", ".editorconfig"];
-/// Private keys, and the names that Windows takes for devices.
-const CLOSED_STEMS: [&str; 8] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "con", "nul", "conin$", "conout$"];
-const CLOSED_EXTENSIONS: [&str; 11] =
-    ["pem", "key", "p12", "pfx", "p8", "ppk", "keystore", "jks", "kdbx", "env", "tfstate"];
-/// Under these names only source code is open: `auth.rs` and `auth/mod.rs`, but not `auth.json` or `secrets/db`.
-const SENSITIVE_STEMS: [&str; 4] = ["auth", "credentials", "secrets", "tokens"];
+/// How the names of SSH keys start.
+const CLOSED_STARTS: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+/// `secrets.py` and `secrets.h` hold values, not logic. Windows takes the others for devices.
+const CLOSED_STEMS: [&str; 5] = ["secrets", "con", "nul", "conin$", "conout$"];
+const CLOSED_EXTENSIONS: [&str; 12] =
+    ["pem", "key", "p12", "pfx", "p8", "ppk", "keystore", "jks", "kdbx", "env", "tfstate", "tfvars"];
+/// Under these names only source code is open: `auth.rs` and `auth/mod.rs`, but not `auth.json` or `tokens/db`.
+const SENSITIVE_STEMS: [&str; 4] = ["auth", "credentials", "token", "tokens"];
+/// With one of these in its own name, as in `client_secret_1.json`, a file is open only as source code or Markdown.
+const SENSITIVE_WORDS: [&str; 6] = ["secret", "secrets", "credentials", "kubeconfig", "htpasswd", "netrc"];
 const SOURCE_EXTENSIONS: [&str; 30] = [
     "rs", "ts", "tsx", "js", "jsx", "mjs", "cjs", "py", "go", "java", "kt", "scala", "swift", "c", "h", "cc", "cpp",
     "hpp", "cs", "rb", "php", "ex", "hs", "ml", "lua", "dart", "zig", "vue", "svelte", "css",
@@ -49,8 +53,16 @@ pub fn tidy(path: &str) -> &str {
 }
 
 pub fn allows_file(path: &str) -> bool {
-    let is_sensitive = path.split('/').any(|name| is_among(stem(name), &SENSITIVE_STEMS));
-    allows_folder(path) && (!is_sensitive || is_among(extension(path), &SOURCE_EXTENSIONS))
+    allows_folder(path) && (is_among(extension(path), &SOURCE_EXTENSIONS) || !may_hold_credentials(path))
+}
+
+fn may_hold_credentials(path: &str) -> bool {
+    let name = last_name(path);
+    let has_word = name.split(['.', '-', '_', ' ']).any(|word| is_among(word, &SENSITIVE_WORDS));
+    // Copies, such as `server.key.old` and `prod.env.local`, keep the extension in the middle.
+    let is_copy = name.split('.').skip(1).any(|extension| is_among(extension, &CLOSED_EXTENSIONS));
+    path.split('/').any(|name| is_among(stem(name), &SENSITIVE_STEMS))
+        || (has_word || is_copy) && !is_among(extension(name), &["md"])
 }
 
 fn allows_folder(path: &str) -> bool {
@@ -64,9 +76,14 @@ fn allows_name(name: &str) -> bool {
         && !name.ends_with(['.', ' ']);
     let is_closed = name.starts_with('.') && !PUBLIC.contains(&name)
         || name.eq_ignore_ascii_case("node_modules")
+        || CLOSED_STARTS.iter().any(|start| name.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start)))
         || is_among(stem(name), &CLOSED_STEMS)
         || is_among(extension(name), &CLOSED_EXTENSIONS);
     is_plain && !is_closed
+}
+
+fn last_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn stem(name: &str) -> &str {
@@ -77,13 +94,15 @@ fn extension(name: &str) -> &str {
     name.rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
+/// An editor's backup ends in a tilde.
 fn is_among(word: &str, words: &[&str]) -> bool {
+    let word = word.strip_suffix('~').unwrap_or(word);
     words.iter().any(|other| word.eq_ignore_ascii_case(other))
 }
 
 impl Place {
     pub fn name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
+        last_name(&self.path)
     }
 
     fn is_allowed(&self) -> bool {
@@ -148,7 +167,7 @@ mod tests {
     use super::*;
 
     const OPEN: [&str; 6] = ["src", "a b", "é", "docs.v2", "author", "key"];
-    const CLOSED: [&str; 16] = [
+    const CLOSED: [&str; 20] = [
         "..",
         ".",
         "",
@@ -157,7 +176,11 @@ mod tests {
         "node_modules",
         "id_rsa",
         "id_ed25519.pub",
+        "id_rsa_work",
+        "secrets.py",
         "a.pem",
+        "a.pem~",
+        "prod.tfvars",
         "prod.env",
         "c:",
         "a\\b",
@@ -191,6 +214,18 @@ mod tests {
             let path = somewhere(&mut random, name);
             assert!(allows_file(&format!("{path}.rs")) && allows_file(&format!("{path}/mod.ts")), "{path}");
             assert!(["", ".json", ".rs.bak", "/db"].iter().all(|end| !allows_file(&format!("{path}{end}"))), "{path}");
+        }
+    }
+
+    #[test]
+    fn credential_files_are_closed_under_their_usual_names_and_their_neighbours_are_open() {
+        let closed = "server.key.old prod.env.local terraform.tfstate.backup client_secret_1.json db-secrets.yaml \
+                      aws_credentials token.json kubeconfig _netrc";
+        let open = "config.env.ts secret_store.rs managing-secrets.md secret-store/Cargo.toml keys.json secretary.txt";
+        for (paths, is_open) in [(closed, false), (open, true)] {
+            for path in paths.split(' ').flat_map(|path| [path.into(), format!("A/{}", path.to_uppercase())]) {
+                assert_eq!(allows_file(&path), is_open, "{path}");
+            }
         }
     }
 
