@@ -15,7 +15,7 @@ use crate::prompts;
 use crate::protocol::{Collection, Scope, Source};
 use crate::question::Question;
 use crate::state::{self, Draft, SECTIONS, State};
-use crate::workspace::{self, Output, Request};
+use crate::workspace::{self, Output, Request, guard};
 
 const MOST_ARGUMENT_BYTES: usize = 16_000;
 
@@ -199,13 +199,16 @@ impl<'a> Builder<'a> {
     async fn look(&mut self, it: &ToolUse) -> Result<Answer, Fault> {
         // Pi's own refusal of bad arguments could not be told from a hook's.
         let path = match Request::read(&it.name, &it.arguments) {
-            Ok(request) => request.path().to_owned(),
+            Ok(request) => guard::tidy(request.path()).to_owned(),
             Err(refusal) => return Ok(Err(json!(Output::from(refusal)))),
         };
+        // A hook that refuses `a` must not be passed by `./a`.
+        let mut arguments = it.arguments.clone();
+        arguments["path"] = path.as_str().into();
         self.call.enter(Phase::Evidence);
         self.collection.evidence_calls += 1;
         let deadline = &self.call.meter.deadline;
-        let outcome = deadline.run(self.call.ctx.execute_tool(&it.name, it.arguments.clone(), &**deadline.signal()));
+        let outcome = deadline.run(self.call.ctx.execute_tool(&it.name, arguments, &**deadline.signal()));
         let outcome = outcome.await?.ok();
         let output = outcome.as_ref().map(|outcome| Output::read(&conversation::text_of(&outcome.get("result"))));
         let is_error = outcome.is_none_or(|outcome| outcome.get("isError").json() == true);

@@ -48,8 +48,11 @@ pub struct Place {
 
 /// Without the `./` and the last slash that people and models write. The root is `.`.
 pub fn tidy(path: &str) -> &str {
-    let path = path.strip_suffix('/').unwrap_or(path);
-    path.strip_prefix("./").unwrap_or(path)
+    let mut path = path.trim_end_matches('/');
+    while let Some(rest) = path.strip_prefix("./") {
+        path = rest;
+    }
+    path
 }
 
 pub fn allows_file(path: &str) -> bool {
@@ -134,10 +137,11 @@ impl Root {
             require(kind != FileKind::Symlink, DENIED)?;
         }
         require(kind != FileKind::Other, Refusal(Code::WrongType, "It is neither a regular file nor a folder."))?;
-        // A file system may know one file by several spellings, so its own is the one that counts.
+        // A file system may know one file by several spellings. The guard and the user's hooks judge only its own.
         let real = self.files.resolve(&self.absolute(path))?;
         let inside = real.strip_prefix(&self.real).and_then(|rest| rest.strip_prefix(['/', '\\'])).ok_or(DENIED)?;
-        Some(Place { path: inside.replace('\\', "/"), kind }).filter(Place::is_allowed).ok_or(DENIED)
+        require(inside.replace('\\', "/") == path, Refusal(Code::PathDenied, "Spell the path as a listing does."))?;
+        Some(Place { path: path.into(), kind }).filter(Place::is_allowed).ok_or(DENIED)
     }
 
     /// What is allowed in a folder, sorted.

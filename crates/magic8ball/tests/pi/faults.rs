@@ -92,6 +92,32 @@ fn a_hooks_refusal_ends_the_call_and_its_redaction_holds() {
     let pi = configured().extension(hooks).script(playing(vec![read("src/auth.rs"), read("private")], steady)).start();
     assert_eq!(check(&pi, question(), "evidence-failed")["error"]["evidenceCode"], "tool-denied-or-failed");
     assert_eq!(results(&pi)[0]["text"], "redacted");
+    for path in ["./private", "private/", "././private//"] {
+        pi.provider.script(playing(vec![read(path)], steady));
+        check(&pi, question(), "evidence-failed");
+    }
+}
+
+#[test]
+fn for_a_tree_a_hook_sees_the_folder_and_then_each_hit_with_its_path() {
+    let hooks = r#"export default (pi) => {
+        globalThis.seen = [];
+        pi.on("tool_call", ({ toolName, input }) => void (toolName === "magic8ball_search" && seen.push(input)));
+        pi.on("tool_result", ({ toolName, details }) => void (toolName === "magic8ball_search" && seen.push(details.text)));
+    };"#;
+    let search = Reply::tool("magic8ball_search", json!({"path": "./src/", "text": "One"}));
+    let pi = configured().extension(hooks).script(playing(vec![search, brief("e1")], steady)).start();
+    assert_eq!(ask(&pi)["ok"], true);
+    assert_eq!(
+        pi.eval("return seen"),
+        json!([{"path": "src", "text": "One"}, "src/auth.rs:1: // One process writes."])
+    );
+}
+
+#[test]
+fn a_tool_that_the_user_left_out_of_pi_is_refused() {
+    check(&configured().args(&["--tools", "magic8ball"]).start(), question(), "evidence-failed");
+    assert_eq!(ask(&configured().args(&["--tools", "magic8ball*"]).start())["ok"], true);
 }
 
 #[test]

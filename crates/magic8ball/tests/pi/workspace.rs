@@ -59,3 +59,13 @@ fn links_pipes_and_ways_out_are_refused() {
     assert_eq!(run(&pi, "search", json!({"path": ".", "text": "needle"}))["text"], "");
     assert_eq!(run(&pi, "list", json!({}))["text"], "src/");
 }
+
+#[test]
+fn a_file_opens_only_under_the_file_systems_own_spelling() {
+    let pi = installed().project_file("NOTES", "a").start();
+    pi.eval(
+        "const { realpathSync } = process.getBuiltinModule('node:fs'), { native } = realpathSync;
+         realpathSync.native = (path) => native(path).replace('NOTES', 'notes')",
+    );
+    assert_eq!(run(&pi, "read", json!({"path": "NOTES"}))["code"], "path-denied");
+}
