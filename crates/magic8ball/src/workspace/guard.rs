@@ -153,6 +153,14 @@ impl Root {
         Ok(children)
     }
 
+    /// The names of the folders from the top of its Git repository down to the root, if it is in one.
+    pub fn way_from_repository(&self) -> Option<Vec<&str>> {
+        let mut names: Vec<_> = self.real.split(['/', '\\']).collect();
+        let git = |up| self.files.inspect(&self.absolute(&format!("{}.git", "../".repeat(up))));
+        let up = (0..names.len()).find(|&up| matches!(git(up), Ok(Some(_))))?;
+        Some(names.split_off(names.len() - up))
+    }
+
     pub fn read(&self, path: &str, most: usize) -> io::Result<Vec<u8>> {
         self.files.read(&self.absolute(path), 0, most)
     }

@@ -1,7 +1,7 @@
 //! One file as numbered lines. It is masked whole first, so that no window or search can show part of a credential.
 
 use checkpoint::mask;
-use memchr::{memchr, memchr_iter, memmem};
+use memchr::{memchr_iter, memmem};
 
 use super::output::{Code, MOST_BYTES, MOST_LINES, Output, Page, Range, Refusal};
 use super::request::{Read, Search};
@@ -10,13 +10,12 @@ use crate::fault::require;
 /// How much of a long line is shown on each side of a match.
 const AROUND: usize = 200;
 
-/// The text, if it is text, with each line still in its place.
-pub fn masked(bytes: &[u8]) -> Option<String> {
-    let text = str::from_utf8(bytes).ok().filter(|_| memchr(0, bytes).is_none())?;
+/// The text without its credentials, and with each line still in its place.
+pub fn masked(text: &str) -> String {
     let text = text.trim_start_matches('\u{feff}');
     let whole = mask(text);
     if breaks(&whole) == breaks(text) {
-        return Some(whole.into_owned());
+        return whole.into_owned();
     }
     // A private key became one mark.
     let mut is_in_key = false;
@@ -27,7 +26,7 @@ pub fn masked(bytes: &[u8]) -> Option<String> {
         is_in_key = opens || is_in_key && !line.contains("-----END");
         if is_hidden { "[masked]".into() } else { mask(line) }
     };
-    Some(text.split('\n').map(line).collect::<Vec<_>>().join("\n"))
+    text.split('\n').map(line).collect::<Vec<_>>().join("\n")
 }
 
 pub fn read(text: &str, request: &Read) -> Result<Output, Refusal> {
@@ -101,7 +100,7 @@ mod tests {
 
     fn page(text: &str, mut arguments: Value) -> Result<Output, Refusal> {
         arguments["path"] = "a".into();
-        read(&masked(text.as_bytes()).unwrap(), &from_value(arguments).unwrap())
+        read(&masked(text), &from_value(arguments).unwrap())
     }
 
     #[test]

@@ -66,7 +66,8 @@ async fn answer(pi: &dyn Pi, call: &ToolCall, cwd: &str) -> Result<Output, Refus
 fn text(root: &Root, file: &Place) -> Result<String, Refusal> {
     let bytes = root.read(&file.path, MOST_FILE_BYTES + 1)?;
     require(bytes.len() <= MOST_FILE_BYTES, Refusal(Code::IoFailed, "The file is larger than 16 MiB."))?;
-    lines::masked(&bytes).ok_or(Refusal(Code::InvalidText, "The file is not UTF-8 text."))
+    let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
+    text.map(lines::masked).ok_or(Refusal(Code::InvalidText, "The file is not UTF-8 text."))
 }
 
 fn list(root: &Root, folder: &Place) -> Result<Output, Refusal> {

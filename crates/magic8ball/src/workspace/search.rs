@@ -39,7 +39,7 @@ pub async fn folder(
 ) -> Result<Output, Refusal> {
     let (page, files) = (Page::default(), Vec::new());
     let mut scan = Scan { root, sought, page, files, entries: 0, bytes: 0, is_full: false, has_skipped: false };
-    let mut folders = vec![(path.to_owned(), scan.rules_above(path))];
+    let mut folders = vec![(path.to_owned(), Rules::above(root, path))];
     let mut paused = pi.clock();
     while !scan.is_full && scan.bytes < MOST_BYTES {
         let wants_files = scan.files.len() < FILES_IN_A_BATCH && scan.entries < MOST_ENTRIES;
@@ -59,25 +59,12 @@ pub async fn folder(
 }
 
 impl Scan<'_> {
-    fn rules_above(&self, path: &str) -> Rules {
-        let mut rules = Rules::default();
-        let ends = (!path.is_empty()).then_some(0).into_iter().chain(path.match_indices('/').map(|(at, _)| at));
-        ends.for_each(|end| self.add_rules(&path[..end], &mut rules));
-        rules
-    }
-
-    fn add_rules(&self, folder: &str, rules: &mut Rules) {
-        if let Ok(file) = self.root.read(&format!("{folder}/.gitignore"), MOST_FILE_BYTES) {
-            rules.add(folder, &file);
-        }
-    }
-
     /// Queues a folder's files, and gives its folders.
     fn enter(&mut self, folder: &str, mut rules: Rules) -> Vec<(String, Rules)> {
         let children = self.root.children(folder).inspect_err(|_| self.has_skipped = true).unwrap_or_default();
         self.entries += children.len();
         if children.iter().any(|child| child.name() == ".gitignore") {
-            self.add_rules(folder, &mut rules);
+            rules.read(self.root, folder);
         }
         let mut folders = Vec::new();
         for child in children.into_iter().filter(|it| !rules.ignore(&it.path, it.kind == FileKind::Folder)) {
@@ -99,7 +86,10 @@ impl Scan<'_> {
                 continue;
             };
             // Few files match, and only those are decoded and masked.
-            let Some(text) = finder.find(bytes).and_then(|_| lines::masked(bytes)) else { continue };
+            if finder.find(bytes).is_none() || bytes.contains(&0) {
+                continue;
+            }
+            let text = lines::masked(&String::from_utf8_lossy(bytes));
             if !lines::hits(&text, self.sought)
                 .all(|hit| self.page.add(&format!("{path}:{}: {}", hit.number, hit.text)))
             {

@@ -1,6 +1,8 @@
 //! The three evidence tools, on a real folder.
 
-use testkit::{Pi, Value, json};
+use std::fs;
+
+use testkit::{Pi, Reply, Value, json};
 
 use crate::scene::*;
 
@@ -29,6 +31,100 @@ fn a_search_passes_over_what_is_ignored_closed_or_masked() {
         "1: postgres://app:[masked]@db/main"
     );
     assert_eq!(run(&pi, "list", json!({}))["text"], ".gitignore\na.log\nbinary\ndb.txt\nout/\nsrc/");
+}
+
+#[test]
+fn a_repositorys_rules_hold_in_a_folder_of_it_unless_they_ignore_that_folder() {
+    let pi = installed().project_file("a.log", "needle").project_file("dist/b", "needle").start();
+    pi.home.write_project("src/c.log", "needle");
+    pi.home.write_project("src/.gitignore", "\u{feff}!/c.log\r\n");
+    let found = |rules: &str| {
+        fs::write(pi.home.project.with_file_name(".gitignore"), rules).unwrap();
+        run(&pi, "search", json!({"path": ".", "text": "needle"}))["text"].as_str().unwrap().replace(":1: needle", "")
+    };
+    assert_eq!(found("*.log"), "a.log\ndist/b\nsrc/c.log");
+    fs::create_dir(pi.home.project.with_file_name(".git")).unwrap();
+    assert_eq!(found("*.log\r\n/project/dist\r\n"), "src/c.log");
+    assert_eq!(found("*"), "a.log\ndist/b\nsrc/c.log");
+}
+
+#[test]
+fn a_search_finds_text_in_a_latin_1_file_and_deep_in_a_tree() {
+    let deep = format!("{}a", "d/".repeat(60));
+    let pi = installed().project_file(&deep, "needle").start();
+    fs::write(pi.home.project.join("old"), b"caf\xe9 needle").unwrap();
+    let found = run(&pi, "search", json!({"path": ".", "text": "needle"}));
+    assert_eq!(found["text"], format!("old:1: caf\u{fffd} needle\n{deep}:1: needle"));
+}
+
+#[test]
+fn no_window_or_cut_line_shows_part_of_a_credential() {
+    let token = format!("ghp_{}", "Q7".repeat(18));
+    let pi =
+        installed().project_file("long", format!("needle{} {token} {}", " x".repeat(90), "y ".repeat(9_000))).start();
+    pi.home.write_project(
+        "key.txt",
+        format!("-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----", "Q7".repeat(32)),
+    );
+    for (tool, arguments) in [
+        ("read", json!({"path": "long", "byteOffset": 192})),
+        ("read", json!({"path": "long", "byteLength": 196})),
+        ("read", json!({"path": "key.txt", "offset": 2, "limit": 1})),
+        ("search", json!({"path": "long", "text": "needle"})),
+        ("search", json!({"path": ".", "text": "needle"})),
+    ] {
+        let text = run(&pi, tool, arguments)["text"].to_string();
+        assert!(text.contains("ed]") && !text.contains("Q7"), "{text:.300}");
+    }
+    assert_eq!(run(&pi, "search", json!({"path": ".", "text": "Q7"})), json!({"text": "", "truncated": false}));
+}
+
+#[test]
+fn a_huge_file_is_refused_and_a_search_says_that_it_passed_one_over() {
+    let pi = installed().project_file("huge", "x".repeat((16 << 20) + 1)).start();
+    assert_eq!(run(&pi, "read", json!({"path": "huge"}))["code"], "io-failed");
+    assert_eq!(run(&pi, "search", json!({"path": ".", "text": "x"})), json!({"text": "", "truncated": true}));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_the_system_keeps_closed_says_so() {
+    use std::os::unix::fs::PermissionsExt;
+    let pi = installed().start();
+    run(&pi, "list", json!({}));
+    fs::set_permissions(pi.home.project.join("src/auth.rs"), fs::Permissions::from_mode(0o000)).unwrap();
+    // The superuser may read anything.
+    let refusal = pi.eval(
+        "const user = process.geteuid(), tool = runner.getToolDefinition('magic8ball_read');
+         process.seteuid(user || 65534);
+         const read = tool.execute('', { path: 'src/auth.rs' }, undefined, undefined, ctx);
+         return (await read.finally(() => process.seteuid(user))).details",
+    );
+    assert_eq!(refusal["code"], "permission-denied");
+}
+
+#[test]
+fn escape_ends_a_search_where_it_is() {
+    // A clock that leaps makes the search give way at each step. Escape comes at its first.
+    let escape = r#"export default (pi) => {
+        pi.on("tool_call", ({ toolName }, ctx) => {
+            if (toolName !== "magic8ball_search") return;
+            const now = performance.now.bind(performance);
+            globalThis.leaps = 0;
+            performance.now = () => now() + 20 * ++leaps;
+            setImmediate(() => ctx.abort());
+        });
+        globalThis.searched = new Promise((resolve) =>
+            pi.on("tool_execution_end", (it) => void (it.toolName === "magic8ball_search" && resolve(it.result))));
+    };"#;
+    let search = Reply::tool("magic8ball_search", json!({"path": ".", "text": "needle"}));
+    let pi = configured().extension(escape).script(playing(vec![search], steady)).start();
+    (0..50).for_each(|n| pi.home.write_project(&format!("many/{n}/a"), "needle"));
+    let mark = pi.begin(&json!(["magic8ball", question()]).to_string());
+    let end = pi.wait_for(mark, |event| event.is("tool_execution_end") && event["toolName"] == "magic8ball");
+    assert_eq!(end["result"]["details"]["error"]["code"], "cancelled");
+    assert_eq!(pi.eval("return (await searched).details.text"), "The search was cancelled.");
+    assert_eq!(pi.provider.requests_to(SCOUT).len(), 1);
 }
 
 #[test]
