@@ -66,8 +66,13 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// A brief that is whole when the requests run out is used.
-    pub async fn gather(mut self) -> Result<(State, Collection), Fault> {
+    /// The brief and its sources, once every section is set.
+    pub fn gathered(self) -> Option<(State, Collection)> {
+        Some((self.draft.finished()?, self.collection))
+    }
+
+    /// Goes on until the builder stops or its requests run out.
+    pub async fn gather(&mut self) -> Result<(), Fault> {
         let opening = self.opening();
         self.tell(&opening);
         let mut was_reminded = false;
@@ -85,11 +90,7 @@ impl<'a> Builder<'a> {
                 self.tell(&json!({"note": prompts::UNFINISHED, "status": self.status(true)}));
             }
         }
-        let message =
-            "The builder used up its requests. Name the files that matter, or ask the user for more maxRequests.";
-        let state = self.draft.finished().ok_or_else(|| Fault::new(Code::BudgetExhausted, message))?;
-        self.call.enter(Phase::StateValidation);
-        Ok((state, self.collection))
+        Ok(())
     }
 
     fn opening(&mut self) -> Value {

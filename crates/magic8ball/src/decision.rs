@@ -71,8 +71,8 @@ impl Call<'_> {
             classifier.resolve(&*catalog, Kind::Classifier).map_err(|why| Fault::unusable("classifier", why))?;
 
         let most_requests = settings.max_requests.map_or(DEFAULT_REQUESTS, |most| most.0);
-        let (state, collection) = Builder::new(self, &question, &chat, builder.level(), most_requests).gather().await?;
-        self.gathered.set(Some((state.clone(), collection.clone())));
+        let (state, collection) =
+            self.gather(Builder::new(self, &question, &chat, builder.level(), most_requests)).await?;
 
         let (odds, reversed) = classifier::weigh(self, &judge, &question, &state).await?;
         Ok(Decided {
@@ -88,6 +88,19 @@ impl Call<'_> {
             collection,
             spent: self.meter.spent.get(),
         })
+    }
+
+    /// A brief that is whole when the requests run out is used, and one that is whole at a failure is kept.
+    async fn gather(&self, mut builder: Builder<'_>) -> Result<(State, Collection), Fault> {
+        let ending = builder.gather().await;
+        let gathered = builder.gathered();
+        self.gathered.set(gathered.clone());
+        ending?;
+        let message =
+            "The builder used up its requests. Name the files that matter, or ask the user for more maxRequests.";
+        let gathered = gathered.ok_or_else(|| Fault::new(Code::BudgetExhausted, message))?;
+        self.enter(Phase::StateValidation);
+        Ok(gathered)
     }
 
     fn failed(&self, fault: Fault) -> Outcome {

@@ -84,6 +84,15 @@ fn a_failed_classifier_gives_back_the_state() {
 }
 
 #[test]
+fn a_whole_brief_outlasts_a_failure_or_a_limit_in_the_builders_last_request() {
+    let pi = configured().script(playing(vec![brief("conversation"), Reply::error(500, SECRET)], steady)).start();
+    assert_eq!(check(&pi, question(), "builder-failed")["state"]["goal"], "Store the users.");
+    pi.command("/magic8ball maxCost 0.5");
+    pi.provider.script(playing(vec![brief("conversation").usage(100_000, 0)], steady));
+    assert_eq!(check(&pi, question(), "budget-exhausted")["state"]["goal"], "Store the users.");
+}
+
+#[test]
 fn a_hooks_refusal_ends_the_call_and_its_redaction_holds() {
     let hooks = r#"export default (pi) => {
         pi.on("tool_call", ({ input }) => input.path === "private" ? { block: true, reason: "SENTINEL" } : undefined);
