@@ -27,9 +27,6 @@ fn the_builder_corrects_its_mistakes() {
 
 #[test]
 fn a_winner_that_depends_on_the_order_is_flagged_and_a_failed_check_loses_nothing() {
-    fn first_wins(request: &Request) -> Reply {
-        favour(request, request.json["questions"]["decision"]["criteria"].as_object().unwrap().keys().next().unwrap())
-    }
     let pi = configured().script(playing(vec![brief("conversation")], first_wins)).start();
     let decided = ask(&pi);
     assert_eq!((&decided["answer"], &decided["orderSensitive"]), (&json!("sqlite"), &json!(true)));

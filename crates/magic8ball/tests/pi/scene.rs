@@ -65,6 +65,10 @@ pub fn steady(request: &Request) -> Reply {
     favour(request, "sqlite")
 }
 
+pub fn first_wins(request: &Request) -> Reply {
+    favour(request, request.json["questions"]["decision"]["criteria"].as_object().unwrap().keys().next().unwrap())
+}
+
 pub fn favour(request: &Request, winner: &str) -> Reply {
     let others = json!({"sqlite": 0.125, "postgres": 0.125, "insufficient_evidence": 0.125});
     let probabilities = with(others, winner, json!(0.75));
