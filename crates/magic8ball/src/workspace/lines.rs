@@ -9,6 +9,8 @@ use crate::fault::require;
 
 /// How much of a long line is shown on each side of a match.
 const AROUND: usize = 200;
+/// What [`mask`] leaves in a credential's place.
+const MARK: &str = "[masked]";
 
 /// The text without its credentials, and with each line still in its place.
 pub fn masked(text: &str) -> String {
@@ -17,16 +19,16 @@ pub fn masked(text: &str) -> String {
     if breaks(&whole) == breaks(text) {
         return whole.into_owned();
     }
-    // A private key became one mark.
-    let mut is_in_key = false;
-    let line = |line| {
-        let opens = str::rsplit_once(line, "-----BEGIN")
-            .is_some_and(|(_, it)| it.contains("PRIVATE KEY") && !it.contains("-----END"));
-        let is_hidden = is_in_key || opens;
-        is_in_key = opens || is_in_key && !line.contains("-----END");
-        if is_hidden { "[masked]".into() } else { mask(line) }
-    };
-    text.split('\n').map(line).collect::<Vec<_>>().join("\n")
+    // Some mark stands for several lines. The pieces between the marks are found again, to count those of each.
+    let pieces: Vec<_> = whole.split(MARK).collect();
+    let (mut kept, mut rest) = (pieces[0].to_owned(), &text[pieces[0].len()..]);
+    for (piece, position) in pieces.iter().zip(1..).skip(1) {
+        let found = if position == pieces.len() { rest.rfind(piece) } else { rest.find(piece) };
+        let (hidden, after) = rest.split_at(found.expect("masking keeps the pieces in their order"));
+        kept.extend([&vec![MARK; breaks(hidden) + 1].join("\n"), *piece]);
+        rest = &after[piece.len()..];
+    }
+    kept
 }
 
 pub fn read(text: &str, request: &Read) -> Result<Output, Refusal> {
@@ -114,6 +116,24 @@ mod tests {
         let key = format!("-----BEGIN PRIVATE KEY-----\n{body}-----END PRIVATE KEY-----\nafter");
         let shown = page(&key, json!({"offset": 3})).unwrap().text;
         assert!(shown.starts_with("3: [masked]") && shown.ends_with("5: after"), "{shown}");
+    }
+
+    #[test]
+    fn masking_moves_no_line_and_hides_no_other() {
+        let key = "-----BEGIN PRIVATE KEY-----\r\nQ7Q7Q7Q7Q7Q7Q7Q7\r\nQ7Q7Q7Q7\r\n-----END PRIVATE KEY-----";
+        let parts = [key, "password=Q7Q7Q7", "-----BEGIN PRIVATE KEY-----Q7Q7Q7Q7Q7Q7Q7Q7\nQ7", MARK, "é", ""];
+        let last = "#define HEAD \"-----BEGIN PRIVATE KEY-----\"\nint rest;";
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..500 {
+            let lines: String = (0..5).map(|n| format!("#{n} {}\n", random.choice(parts).unwrap())).collect();
+            let text = lines + if random.bool() { last } else { "" };
+            let shown = masked(&text);
+            assert!(!shown.contains("Q7") && shown.ends_with(last) == text.ends_with(last), "{shown}");
+            assert_eq!(breaks(&shown), breaks(&text), "{shown}");
+            for (shown, line) in shown.lines().zip(text.lines()) {
+                assert!(shown.split(MARK).all(|piece| line.contains(piece)), "{text}");
+            }
+        }
     }
 
     #[test]
