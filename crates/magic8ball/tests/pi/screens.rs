@@ -38,7 +38,7 @@ fn odds_are_bars_that_expand_to_the_facts_and_the_transcript_scrolls() {
 
         terminal.provider.script(playing(vec![brief("conversation")], |_| Reply::error(429, "")));
         terminal.press("C-o").submit(&prompt);
-        assert_has(&see("classifier-failed"), &["The facts were kept"]);
+        assert_has(&see("The facts were kept"), &["classifier-failed"]);
     }
 }
 
