@@ -172,6 +172,10 @@ impl Setup {
     }
 
     fn finish(mut self) -> (Home, Provider) {
+        // A release is tried on older Pis too.
+        if RIG.agent.is_some() && self.models.iter().any(|model| model.fields["type"] == "classifier") {
+            self = self.own_extension("classifiers.ts");
+        }
         self.settings["packages"] = self.install();
         let provider = Provider::start(&self.models, self.script);
         self.home.write_agent("models.json", model::catalog(&self.models, &provider.url()));
