@@ -1,0 +1,208 @@
+//! An incremental index of the active branch.
+
+mod compactions;
+mod outline;
+mod records;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use pi_session::{Block, Body, Entries, Entry, Message, Role, Stop};
+
+use crate::notes::speech::without_skill_body;
+use crate::notes::{Note, Notes};
+use crate::stored::Record;
+use compactions::Compacted;
+pub use compactions::{Context, Restored};
+pub use outline::{Kinds, Outline};
+use records::Noted;
+
+/// What a checkpoint needs to know of each entry, without the bulk of its text.
+#[derive(Default)]
+pub struct History {
+    pub(crate) cwd: String,
+    pub(crate) notes: Notes,
+    outlines: Vec<Outline>,
+    positions: HashMap<String, usize>,
+    /// For each entry, the tokens up to and including it.
+    sums: Vec<usize>,
+    records: Vec<Noted>,
+    compactions: Vec<Compacted>,
+    /// The position of each context edit, and of its target.
+    pub(crate) edits: Vec<(usize, usize)>,
+    /// The position and size of each system message.
+    system: Vec<(usize, usize)>,
+}
+
+impl History {
+    /// An empty history. Paths under `cwd` are shown relative to it.
+    pub fn new(cwd: &str) -> Self {
+        Self { cwd: cwd.to_owned(), ..Self::default() }
+    }
+
+    /// The history of a whole branch.
+    pub fn of(cwd: &str, entries: &dyn Entries) -> Self {
+        let mut history = Self::new(cwd);
+        (0..entries.len()).for_each(|position| history.push(&entries.get(position)));
+        history
+    }
+
+    /// Adds the branch's next entry.
+    pub fn push(&mut self, entry: &Entry) {
+        let position = self.len();
+        self.outlines.push(Outline { id: entry.id.clone(), ..Outline::default() });
+        self.notes.all.push(Note::default());
+        self.positions.insert(entry.id.clone(), position);
+        match &entry.body {
+            Body::Message(message) => self.add_message(position, message),
+            Body::Compaction(compaction) => self.add_compaction(position, compaction, entry.tokens()),
+            Body::ContextEdit { target_id, replacement } => self.add_edit(position, target_id, replacement.as_deref()),
+            Body::Custom { custom_type, data } => {
+                let noted = Record::read(custom_type, data).map(|record| Noted { position, record, claimed_by: None });
+                self.records.extend(noted);
+            }
+            Body::Other => {}
+        }
+        self.sums.push(self.sum_before(position) + self.outlines[position].tokens);
+    }
+
+    /// Forgets the entries from `len` on, and also any earlier ones that they edited: go on from [`len`](Self::len).
+    pub fn truncate(&mut self, mut len: usize) {
+        while let Some((_, target)) = self.edits.pop_if(|(position, _)| *position >= len) {
+            len = len.min(target);
+        }
+        for outline in self.outlines.drain(len.min(self.outlines.len())..) {
+            self.positions.remove(&outline.id);
+        }
+        self.notes.all.truncate(len);
+        self.sums.truncate(len);
+        self.system.retain(|(position, _)| *position < len);
+        self.compactions.retain(|compacted| compacted.position < len);
+        self.records.retain(|noted| noted.position < len);
+        for noted in &mut self.records {
+            noted.claimed_by.take_if(|position| *position >= len);
+        }
+    }
+
+    /// The number of entries.
+    pub fn len(&self) -> usize {
+        self.outlines.len()
+    }
+
+    /// Whether there is no entry.
+    pub fn is_empty(&self) -> bool {
+        self.outlines.is_empty()
+    }
+
+    /// Every entry, by position.
+    pub fn outlines(&self) -> &[Outline] {
+        &self.outlines
+    }
+
+    /// The position of the entry with this id.
+    pub fn position(&self, id: &str) -> Option<usize> {
+        self.positions.get(id).copied()
+    }
+
+    /// The estimated size of a range, in constant time. What lies past the end counts as nothing.
+    pub fn tokens(&self, range: Range<usize>) -> usize {
+        self.sum_before(range.end).saturating_sub(self.sum_before(range.start))
+    }
+
+    /// The estimated size of a range, by kind.
+    pub fn kinds(&self, range: Range<usize>) -> Kinds {
+        Kinds::of(self.outlines.iter().take(range.end).skip(range.start))
+    }
+
+    /// The earliest cut in the current context that keeps at most `keep_tokens`. If even the last possible cut
+    /// keeps more, it is that one.
+    pub fn cut_keeping(&self, keep_tokens: usize) -> Option<usize> {
+        let mut cuts = (self.context().first_kept..self.len()).rev().filter(|&at| self.outlines[at].can_cut);
+        let last = cuts.next()?;
+        Some(cuts.take_while(|&at| self.tokens(at..self.len()) <= keep_tokens).last().unwrap_or(last))
+    }
+
+    pub(crate) fn id(&self, position: usize) -> &str {
+        &self.outlines[position].id
+    }
+
+    /// The entry as we may show it: with others' context edits applied and ours not. `None` if it is hidden.
+    pub(crate) fn open<'a>(&self, entries: &'a dyn Entries, position: usize) -> Option<Cow<'a, Message>> {
+        let mut message = match entries.get(position) {
+            Cow::Borrowed(Entry { body: Body::Message(message), .. }) => Cow::Borrowed(message),
+            Cow::Owned(Entry { body: Body::Message(message), .. }) => Cow::Owned(message),
+            _ => return None,
+        };
+        if let Some(edit) = self.outlines[position].hidden_by {
+            let Body::ContextEdit { replacement, .. } = entries.get(edit).into_owned().body else { return None };
+            let edited = message.to_mut();
+            edited.content = replacement?;
+            edited.nested_calls.clear();
+        }
+        (!message.excluded && !matches!(message.role, Role::System | Role::Unknown)).then_some(message)
+    }
+
+    fn sum_before(&self, position: usize) -> usize {
+        position.min(self.sums.len()).checked_sub(1).map_or(0, |last| self.sums[last])
+    }
+
+    fn add_message(&mut self, position: usize, message: &Message) {
+        let outline = &mut self.outlines[position];
+        outline.role = Some(message.role);
+        outline.timestamp = message.timestamp;
+        if message.role == Role::System {
+            return self.system.push((position, message.tokens()));
+        }
+        outline.can_cut = !matches!(message.role, Role::ToolResult | Role::Unknown) && !message.excluded;
+        outline.ends_turn =
+            message.role == Role::Assistant && message.stop == Stop::Done && message.tool_calls().next().is_none();
+        outline.tool_call_id.clone_from(&message.tool_call_id);
+        outline.reported_tokens = message.reported_tokens;
+        outline.weigh(message);
+        self.notes.write(&self.cwd, position, message);
+        if let Some(reply) = self.notes.all[position].outcome.as_ref().and_then(|outcome| outcome.reply) {
+            self.outlines[reply + 1..].iter_mut().for_each(|between| between.can_cut = false);
+        }
+        if message.role == Role::User {
+            self.note_sender(position, &message.text());
+        }
+    }
+
+    fn note_sender(&mut self, position: usize, text: &str) {
+        let is_about = |record: &Record| match record {
+            Record::FromExtension(sent) => sent.matches(text) || sent.matches(&without_skill_body(text).0),
+            _ => false,
+        };
+        let from_extension = self.claim(position, is_about);
+        if let Some(speech) = &mut self.notes.all[position].speech {
+            speech.from_extension = from_extension;
+        }
+    }
+
+    fn add_edit(&mut self, position: usize, target_id: &str, replacement: Option<&[Block]>) {
+        let Some(target) = self.position(target_id) else { return };
+        let Some(role) = self.outlines[target].role else { return };
+        if replacement.is_some() && !matches!(role, Role::User | Role::Assistant | Role::ToolResult | Role::Custom) {
+            return;
+        }
+        self.edits.push((position, target));
+        let ours = self.claim(position, |record| matches!(record, Record::OwnEdit { target } if target == target_id));
+        let message = Message {
+            role,
+            content: replacement.unwrap_or_default().to_vec(),
+            excluded: replacement.is_none(),
+            ..Message::default()
+        };
+        let outline = &mut self.outlines[target];
+        let before = outline.tokens;
+        outline.edited = true;
+        outline.weigh(&message);
+        let after = outline.tokens;
+        self.sums[target..].iter_mut().for_each(|sum| *sum = *sum - before + after);
+        if !ours {
+            self.outlines[target].hidden_by = Some(position);
+            self.notes.rewrite(&self.cwd, target, message);
+        }
+    }
+}

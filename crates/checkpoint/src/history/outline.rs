@@ -1,0 +1,112 @@
+//! Each entry's role and size.
+
+use pi_session::{Block, Message, Role};
+use serde::{Deserialize, Serialize};
+
+/// One entry in brief.
+#[derive(Clone, Debug, Default)]
+pub struct Outline {
+    /// Pi's id for it.
+    pub id: String,
+    /// Who it is from, if it is a message.
+    pub role: Option<Role>,
+    /// Whether the kept tail may start here: at a message, and never between a tool call and its result.
+    pub can_cut: bool,
+    /// Whether it is a finished reply that calls no tool.
+    pub ends_turn: bool,
+    /// Whether a context edit, ours or not, replaces or omits it.
+    pub edited: bool,
+    /// The call that a tool result answers.
+    pub tool_call_id: String,
+    /// The message's Unix time in milliseconds.
+    pub timestamp: Option<u64>,
+    /// Its estimated size, with context edits applied. Compactions and system messages count in [`Context`] instead.
+    pub tokens: usize,
+    /// The context size that the provider reported with this reply.
+    pub reported_tokens: Option<usize>,
+    /// The position of the last context edit of it that is not ours.
+    pub(crate) hidden_by: Option<usize>,
+    /// Its thinking, tool calls and images, in tokens.
+    pub(super) shares: [u32; 3],
+}
+
+/// Estimated tokens by kind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Kinds {
+    /// User-role messages.
+    pub user: usize,
+    /// The text of replies.
+    pub assistant: usize,
+    /// The reasoning in replies.
+    pub thinking: usize,
+    /// Tool names and arguments.
+    pub tool_calls: usize,
+    /// Tool results and `!` commands.
+    pub tool_results: usize,
+    /// Images, wherever they are.
+    pub images: usize,
+    /// Compaction and branch summaries.
+    pub summaries: usize,
+    /// Extensions' messages, and roles unknown to us.
+    pub other: usize,
+}
+
+impl Outline {
+    pub(super) fn weigh(&mut self, message: &Message) {
+        (self.tokens, self.shares) = (0, [0; 3]);
+        if message.excluded {
+            return;
+        }
+        self.tokens = message.frame_tokens();
+        for block in &message.content {
+            let tokens = block.tokens();
+            self.tokens += tokens;
+            match block {
+                Block::Text(_) => {}
+                Block::Thinking { .. } => self.shares[0] += tokens as u32,
+                Block::ToolCall(_) => self.shares[1] += tokens as u32,
+                Block::Image { .. } => self.shares[2] += tokens as u32,
+            }
+        }
+    }
+}
+
+impl Kinds {
+    pub(super) fn of<'a>(outlines: impl Iterator<Item = &'a Outline>) -> Self {
+        let mut kinds = Self::default();
+        for outline in outlines {
+            let [thinking, calls, images] = outline.shares.map(|tokens| tokens as usize);
+            kinds.thinking += thinking;
+            kinds.tool_calls += calls;
+            kinds.images += images;
+            *match outline.role {
+                Some(Role::User) => &mut kinds.user,
+                Some(Role::Assistant) => &mut kinds.assistant,
+                Some(Role::ToolResult | Role::Bash) => &mut kinds.tool_results,
+                Some(Role::BranchSummary | Role::CompactionSummary) => &mut kinds.summaries,
+                _ => &mut kinds.other,
+            } += outline.tokens - thinking - calls - images;
+        }
+        kinds
+    }
+
+    /// Each kind with its name for people, in a fixed order.
+    pub fn rows(&self) -> [(&'static str, usize); 8] {
+        [
+            ("user", self.user),
+            ("assistant", self.assistant),
+            ("thinking", self.thinking),
+            ("tool calls", self.tool_calls),
+            ("tool results", self.tool_results),
+            ("images", self.images),
+            ("summaries", self.summaries),
+            ("other", self.other),
+        ]
+    }
+
+    /// The sum of all kinds.
+    pub fn total(&self) -> usize {
+        self.rows().iter().map(|(_, tokens)| tokens).sum()
+    }
+}
