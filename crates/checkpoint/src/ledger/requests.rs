@@ -1,5 +1,6 @@
 //! The user's messages: the live request whole, the others in order.
 
+use pi_session::Role;
 use pi_session::tokens::estimate;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,7 +15,9 @@ const EARLIER: &str = "The user's earlier messages (oldest first; a later one ov
 /// When room is short, a message keeps this many characters of its start.
 const BRIEF_CHARS: usize = 160;
 /// A request and the messages that steered it while it ran, at most.
-const MOST_LIVE: usize = 3;
+const MOST_LIVE: usize = 12;
+/// After this many interruptions, an unfinished request counts as given up.
+const MOST_INTERRUPTIONS: usize = 3;
 /// For the line that counts the messages left out.
 const OMISSION_TOKENS: usize = 40;
 /// For a bullet and a reference.
@@ -38,7 +41,13 @@ impl<'a> Requests<'a> {
         let (notes, outlines) = (&span.history.notes.all, span.history.outlines());
         let last = notes.iter().rposition(|note| note.request().is_some()).unwrap_or(0);
         let turn = (0..(last + 1).min(notes.len())).rev().take_while(|&at| !outlines[at].ends_turn);
-        let live = turn.filter_map(|at| Some((at, notes[at].request()?))).take(MOST_LIVE);
+        let mut interruptions = 0;
+        let live = turn.filter_map(|at| Some((at, notes[at].request()?))).take(MOST_LIVE).take_while(|&(at, _)| {
+            // A steering message follows a tool's result, and one after an interruption the broken reply.
+            let is_live = interruptions < MOST_INTERRUPTIONS;
+            interruptions += usize::from(outlines[..at].iter().rev().find_map(|it| it.role) != Some(Role::ToolResult));
+            is_live
+        });
         let whole = |(at, speech): (usize, &'a Speech)| {
             let message = span.history.open(span.entries, at).filter(|_| speech.is_clipped);
             let text = message.map(|it| clean(without_skill_body(&it.text()).0.trim()).into_owned());

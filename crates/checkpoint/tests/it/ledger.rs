@@ -180,3 +180,14 @@ fn anyone_s_summary_is_carried_with_its_reach() {
     let reach = format!("it ends at [ref {}]", Draft::id(0));
     check(&draft.digest(), &["### Decisions\nSQLite, for its size.", &reach, "Redis was too heavy."], &["stale.rs"]);
 }
+
+#[test]
+fn steering_does_not_displace_the_request_but_interruptions_do() {
+    let (mut steered, mut interrupted) = (Draft::default(), Draft::default());
+    for text in ["Migrate the schema", "Use tabs", "Skip the views", "Log each step"] {
+        steered.user(text).read("a.sql", "text");
+        interrupted.user(text).reply(json!([]), "aborted");
+    }
+    check(section(&steered.digest(), "The live request"), &["Migrate", "Log each"], &[]);
+    check(section(&interrupted.digest(), "The live request"), &["Log each"], &["Migrate"]);
+}
