@@ -78,7 +78,7 @@ impl Job {
         focus: &str,
         window: usize,
     ) -> Result<Self, WindowTooSmall> {
-        let span = Span { history, entries, cut: cut.min(history.len()) };
+        let span = Span::new(history, entries, cut);
         let (earlier, first_kept) = (history.details(entries), history.context().first_kept.min(span.cut));
         let carried = earlier.retained.iter().filter_map(|id| history.position(id)).filter(|at| *at < first_kept);
         let positions: Vec<usize> = carried.chain(first_kept..span.cut).collect();
@@ -90,8 +90,7 @@ impl Job {
         let brief = |text: &str| clip(&clean(text), (room / 12).min(1000)).into_owned();
         let mut requests = history.notes.all.iter().filter_map(|note| note.request()).map(|it| it.text.as_str());
         let goal = requests.next().unwrap_or_default();
-        let story =
-            earlier.narrative.and_then(|it| narrative::corrected(&it, &history.correction())).unwrap_or_default();
+        let story = narrative::last(span).unwrap_or_default();
         let state = json!({
             "goal": brief(goal),
             "currentTurn": brief(requests.next_back().unwrap_or(goal)),

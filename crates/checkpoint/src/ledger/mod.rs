@@ -133,7 +133,7 @@ pub fn check_pin(history: &History, text: &str, budget: Budget) -> Result<(), Pi
 
 /// Writes the checkpoint for the entries before the cut.
 pub fn render(history: &History, entries: &dyn Entries, options: &Options) -> Checkpoint {
-    let span = Span { history, entries, cut: options.cut.min(history.len()) };
+    let span = Span::new(history, entries, options.cut);
     let (earlier, correction, pins) = (history.details(entries), history.correction(), history.pins());
     let is_new = options.narrative.is_some();
     let story = options.narrative.or(earlier.narrative.as_ref()).and_then(|it| narrative::corrected(it, &correction));
@@ -208,7 +208,11 @@ pub(crate) struct Span<'a> {
     pub cut: usize,
 }
 
-impl Span<'_> {
+impl<'a> Span<'a> {
+    pub fn new(history: &'a History, entries: &'a dyn Entries, cut: usize) -> Self {
+        Self { history, entries, cut: cut.min(history.len()) }
+    }
+
     pub fn reference(&self, position: usize) -> String {
         crate::text::reference(self.history.id(position))
     }

@@ -41,6 +41,11 @@ pub fn corrected(narrative: &Narrative, correction: &Correction) -> Option<Narra
     (!text.is_empty()).then(|| Narrative { text, through: narrative.through.clone() })
 }
 
+/// The narrative in force, as the user corrected it.
+pub fn last(span: Span) -> Option<Narrative> {
+    corrected(&span.history.details(span.entries).narrative?, &span.history.correction())
+}
+
 /// The position of the first entry that the narrative does not cover.
 pub fn reach(history: &History, narrative: &Narrative) -> usize {
     history.position(&narrative.through).map_or(0, |last| last + 1)

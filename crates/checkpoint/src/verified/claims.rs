@@ -1,14 +1,6 @@
-//! Ties a summary's claims to what the session shows.
-//!
-//! It reads English, in which the summariser is asked to write. In doubt a sentence stands: a false alarm takes a
-//! true statement out of the context, while the ledger lists the open failures either way.
+//! Finds the successes that a sentence claims. It reads English, in which the summariser is asked to write.
 
-use std::collections::HashSet;
-
-use super::Struck;
-use crate::History;
 use crate::notes::proof;
-use crate::text::{inert, reference, sentences, shorten};
 
 #[rustfmt::skip]
 const SUBJECTS: &[(u8, &[&str])] = &[
@@ -23,16 +15,33 @@ const SUBJECTS: &[(u8, &[&str])] = &[
 #[rustfmt::skip]
 const SUCCESSES: &[&str] = &[
     "pass", "passes", "passed", "passing", "green", "succeed", "succeeds", "succeeded", "successful", "successfully",
-    "clean", "cleanly",
+    "clean", "cleanly", "ok",
 ];
+/// Other ways to say the same.
+#[rustfmt::skip]
+const IDIOMS: &[(&str, &str)] = &[
+    ("no tests fail ", "all tests pass "), ("no failing tests remain", "all tests pass"), ("no failing tests", "all tests pass"),
+    ("no test failures", "all tests pass"), ("exits 0 ", "passes "),
+];
+/// What may stand between a subject and its success, beside numbers, code and adverbs.
+#[rustfmt::skip]
+const LINKS: &[&str] = &[
+    "is", "are", "was", "were", "has", "have", "now", "all", "both", "still", "again", "also", "run", "runs", "ran",
+    "completed", "completes", "finished", "cases", "files", "status", "results", "step", "and", ",", CODE,
+];
+/// These start a phrase that may stand there too, or follow the success.
+const PREPOSITIONS: &[&str] =
+    &["in", "on", "for", "of", "under", "with", "against", "across", "after", "without", "at"];
+/// What else may follow a success. After any other word, it describes or hands over something else.
+const FOLLOWERS: &[&str] = &[",", ";", "and", "but", "now", "again", "too", "as", "via", "since", "so", "except"];
 /// Verbs that are a claim by themselves, when one of the other words shows that software is meant.
 #[rustfmt::skip]
 const SHIPPED: &[(u8, &str, &[&str])] = &[
     (proof::DEPLOY, "deployed", &["successfully", "production", "prod", "staging"]),
     (proof::PUBLISH, "published", &["successfully", "npm", "crates.io", "pypi", "registry", "package"]),
-    (proof::PUSH, "pushed", &["successfully", "origin", "remote", "committed", "branch", "commit"]),
+    (proof::PUSH, "pushed", &["successfully", "origin", "remote", "committed", "main", "commit"]),
 ];
-/// Anywhere before a claim, these make it a wish, a condition or a plan.
+/// Before a claim, these make it a wish, a condition or a plan.
 #[rustfmt::skip]
 const UNREAL: &[&str] = &[
     "if", "when", "once", "until", "unless", "whether", "ensure", "sure", "verify", "confirm", "should", "must", "need",
@@ -43,163 +52,136 @@ const UNREAL: &[&str] = &[
 #[rustfmt::skip]
 const DENIALS: &[&str] = &[
     "not", "no", "never", "none", "nothing", "cannot", "yet", "be", "earlier", "previously", "initially", "originally",
-    "claimed", "some", "most", "other", "only",
+    "claimed", "some", "most", "other", "only", "remaining",
 ];
-/// After a claim, these show that the sentence owns up to a failure.
-const ADMISSIONS: &[&str] =
-    &["fail", "fails", "failed", "failing", "failure", "failures", "except", "earlier", "before"];
-/// After "pass", these show that something is being handed over.
-const OBJECTS: &[&str] = &["the", "a", "an", "it", "its", "their", "through", "to", "up"];
-#[rustfmt::skip]
-const ATTRIBUTIONS: &[&str] = &[
-    "said", "says", "told", "asked", "wants", "requested", "instructed", "approved", "confirmed", "agreed", "gave",
-    "authorized", "authorised", "approval",
-];
-const CONSENTS: &[&str] = &["approved", "approval", "authorized", "authorised", "ahead", "permission", "consent"];
+/// These show that the sentence owns up to a failure.
+const FAILURES: &[&str] = &["fail", "fails", "failed", "failing", "failure", "failures", "broke"];
+/// After a claim, these limit it.
+const LIMITS: &[&str] = &["except", "earlier", "before", "until", "first", "not", "error"];
+/// Stands for quoted code that names no check.
+const CODE: &str = "quoted_code";
+/// A longer run of words is data, not a sentence.
+const MAX_WORDS: usize = 300;
 
-/// What claims are checked against.
-#[derive(Clone, Debug, Default)]
-pub struct Facts {
-    runs: Vec<Run>,
-    /// Pairs of neighbouring words that extensions sent as the user, and the user never wrote.
-    borrowed_words: HashSet<String>,
-    /// Whether an extension gave a go-ahead after the user last spoke.
-    borrowed_consent: bool,
+/// A success that is stated as a present fact.
+pub struct Claim {
+    /// Bits of [`proof`].
+    pub kind: u8,
+    /// Whether it speaks of all tests or checks.
+    pub is_of_all: bool,
+    /// Whether it may say only how things are, as in "it is published on npm".
+    pub may_describe: bool,
 }
 
-/// A command that proves something, or the user's own report of one.
-#[derive(Clone, Debug)]
-struct Run {
-    proves: u8,
-    label: String,
-    /// The fact to state, if it failed.
-    failure: Option<String>,
-}
-
-impl Facts {
-    pub fn of(history: &History, cut: usize) -> Self {
-        let mut facts = Self::default();
-        let mut own_words = HashSet::new();
-        let has_notices = history.notes.all[..cut].iter().any(|note| note.notice().is_some());
-        for (position, note) in history.notes.all[..cut].iter().enumerate() {
-            if let Some(notice) = note.notice() {
-                let words = words(notice);
-                facts.borrowed_consent |= words.iter().any(|word| CONSENTS.contains(&&**word) || word == "proceed");
-                facts.borrowed_words.extend(pairs(&words));
-            } else if let Some(speech) = &note.speech {
-                facts.borrowed_consent = false;
-                own_words.extend(has_notices.then(|| pairs(&words(&speech.text))).into_iter().flatten());
-                let proves = sentences(&speech.text).flat_map(claims).fold(0, |all, kind| all | kind);
-                facts.runs.extend((proves != 0).then(|| Run { proves, label: String::new(), failure: None }));
-            }
-            for step in history.notes.steps(position..position + 1).filter(|step| step.action.proves != 0) {
-                let failure = step.status.failed.then(|| {
-                    let (label, place) = (inert(&shorten(&step.action.label, 100)), reference(history.id(position)));
-                    format!("the last run of `{label}` ended: {} {place}", step.verdict())
-                });
-                facts.runs.push(Run { proves: step.action.proves, label: step.action.label.to_lowercase(), failure });
-            }
-        }
-        facts.borrowed_words.retain(|pair| !own_words.contains(pair));
-        facts
+pub fn of(sentence: &str) -> Vec<Claim> {
+    let text = format!("; {} ;", words(&without_code(sentence)).join(" "));
+    let text = IDIOMS.iter().fold(text, |text, (idiom, plain)| text.replace(idiom, plain));
+    let words: Vec<&str> = text.split(' ').filter(|word| !word.is_empty()).collect();
+    let is_candidate = |word: &str| SUCCESSES.contains(&word) || SHIPPED.iter().any(|(_, verb, _)| *verb == word);
+    let mut claims = Vec::new();
+    if sentence.trim_end().ends_with('?') || words.len() > MAX_WORDS || admits_failure(&words) {
+        return claims;
     }
-
-    /// The text with each unsupported sentence replaced by the fact, and what was replaced.
-    pub fn check(&self, text: &str) -> (String, Vec<Struck>) {
-        let (mut checked, mut struck) = (String::new(), Vec::new());
-        let (mut in_code, mut in_goal) = (false, false);
-        for sentence in sentences(text) {
-            let body = sentence.trim_start_matches([' ', '\t', '-', '*']).trim_end();
-            in_code ^= body.starts_with("```");
-            if body.starts_with('#') {
-                in_goal = ["goal", "constraint", "criteria"].iter().any(|word| body.to_lowercase().contains(word));
-            }
-            let is_statement = !in_code && !body.starts_with("[ ]") && !body.ends_with('?');
-            // Under such a heading "tests passing" is an aim, but "the tests pass" is still a claim.
-            let is_aim = in_goal && !words(body).iter().any(|word| ["pass", "passes", "passed"].contains(&&**word));
-            let against = || self.misattribution(body).or_else(|| self.contradiction(body).filter(|_| !is_aim));
-            match is_statement.then(against).flatten() {
-                Some(fact) => {
-                    checked.push_str(&sentence.replacen(body, &format!("(A claim was struck here: {fact}.)"), 1));
-                    struck.push(Struck { claim: body.to_owned(), fact });
-                }
-                None => checked.push_str(sentence),
-            }
-        }
-        (checked, struck)
-    }
-
-    fn contradiction(&self, sentence: &str) -> Option<String> {
-        claims(sentence).into_iter().find_map(|kind| {
-            let newest = || self.runs.iter().rev();
-            let marks: Vec<_> = distinctive(sentence).collect();
-            let named = newest().find(|run| {
-                run.proves & (kind | proof::UNKNOWN) != 0 && marks.iter().any(|mark| run.label.contains(mark))
-            });
-            if let Some(run) = named.or_else(|| newest().find(|run| run.proves & kind != 0)) {
-                return run.failure.clone();
-            }
-            // Tests that ran were built, and a script that we cannot read may have done anything.
-            let others =
-                proof::UNKNOWN | if kind & proof::TESTS == 0 && kind & proof::CHECKS != 0 { proof::TESTS } else { 0 };
-            let is_possible = newest().any(|run| run.proves & others != 0 && run.failure.is_none());
-            (!is_possible).then(|| "no command in the session shows that success".to_owned())
-        })
-    }
-
-    fn misattribution(&self, sentence: &str) -> Option<String> {
-        let words = words(sentence);
-        let has = |list: &[&str]| words.iter().any(|word| list.contains(&&**word));
-        let credits_user = has(&["user", "user's"]) && has(ATTRIBUTIONS) && !has(&["extension", "not", "no"]);
-        let is_borrowed = || {
-            (self.borrowed_consent && has(CONSENTS)) || pairs(&words).iter().any(|it| self.borrowed_words.contains(it))
-        };
-        (credits_user && is_borrowed()).then(|| "those words came from an extension, not from the user".to_owned())
-    }
-}
-
-/// The kinds of success that a sentence states as a present fact.
-fn claims(sentence: &str) -> Vec<u8> {
-    let words = words(sentence);
-    let among = |list: &[&str], words: &[String]| words.iter().any(|word| list.contains(&&**word));
-    let claim = |(at, word): (usize, &String)| {
+    for at in (0..words.len()).filter(|&at| is_candidate(words[at])) {
         let (before, after) = (&words[..at], &words[at + 1..]);
-        let clause = before.rsplit(|word| matches!(&**word, "," | "but" | "and")).next()?;
-        let kind = if SUCCESSES.contains(&&**word) {
-            let takes_object = after.first().is_some_and(|next| OBJECTS.contains(&&**next));
-            let subject = |word: &String| SUBJECTS.iter().find(|(_, names)| names.contains(&&**word));
-            clause.iter().rev().take(4).find_map(subject).filter(|_| !takes_object)?.0
-        } else {
-            SHIPPED.iter().find(|(_, verb, signs)| verb == word && among(signs, &words))?.0
-        };
-        let admits = |(at, word): (usize, &String)| {
-            ADMISSIONS.contains(&&**word) && !among(&["0", "no", "zero", "without"], &after[at.saturating_sub(1)..at])
-        };
+        let before = before.rsplit(|word| *word == ";").next().unwrap_or_default();
+        let clause = before.rsplit(|word| matches!(*word, "," | "but" | "and")).next().unwrap_or_default();
+        // "Fix it so that the tests pass", but not "Fixed it so that they do".
+        let is_purpose = clause.contains(&"so") && !before.iter().any(|word| word.ends_with("ed"));
         let is_denied = among(DENIALS, clause) || clause.iter().any(|word| word.ends_with("n't"));
-        (!is_denied && !among(UNREAL, before) && !after.iter().enumerate().any(admits)).then_some(kind)
+        let is_limited = among(LIMITS, after.split(|word| *word == ";").next().unwrap_or_default());
+        if is_purpose || is_denied || is_limited || among(UNREAL, before) {
+            continue;
+        }
+        let is_of_all = among(&["all", "full", "whole", "entire"], before);
+        match SHIPPED.iter().find(|(_, verb, _)| *verb == words[at]) {
+            Some((kind, _, signs)) => {
+                let may_describe = matches!(before.last(), Some(&("is" | "are")));
+                claims.extend(among(signs, &words).then_some(Claim { kind: *kind, is_of_all, may_describe }));
+            }
+            None if is_filler(after[0]) || among(&[FOLLOWERS, PREPOSITIONS].concat(), &after[..1]) => {
+                claims.extend(subjects(before, words[at]).map(|kind| Claim { kind, is_of_all, may_describe: false }));
+            }
+            None => {}
+        }
+    }
+    claims
+}
+
+/// Whether it opens as a statement about a check does, and not as an order.
+pub fn starts_with_subject(sentence: &str) -> bool {
+    let is_article = |word: &&String| matches!(word.as_str(), "all" | "the");
+    words(&without_code(sentence))
+        .iter()
+        .find(|word| !is_article(word))
+        .is_some_and(|it| it != "check" && subject(it).is_some())
+}
+
+/// Lower-case words, with a comma or a semicolon for each break between clauses.
+pub fn words(sentence: &str) -> Vec<String> {
+    let spaced = sentence.to_lowercase().replace('’', "'").replace([',', '—'], " , ").replace(';', " ; ");
+    let is_mark = |c: char| !c.is_alphanumeric() && c != ',' && c != ';';
+    spaced
+        .split_whitespace()
+        .map(|word| word.trim_matches(is_mark))
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
+}
+
+/// The checks that the words `before` a success are about, nearest first.
+fn subjects<'a>(before: &'a [&str], success: &str) -> impl Iterator<Item = u8> + 'a {
+    let is_link = |word: &str| LINKS.contains(&word) || is_filler(word);
+    let links = before.iter().rev().take_while(|word| is_link(word)).count();
+    let (mut named, links) = before.split_at(before.len() - links);
+    // As in "the tests in the repo pass".
+    let phrase = named.iter().rev().take(4).position(|word| PREPOSITIONS.contains(word));
+    if let Some(length) = phrase.filter(|_| named.last().is_some_and(|last| subject(last).is_none())) {
+        named = &named[..named.len() - length - 1];
+    }
+    let is_plural = matches!(success, "pass" | "succeed") || among(&["are", "all", "both"], links);
+    let is_another_clause = links.contains(&",") && !links.contains(&"all");
+    let most = if is_another_clause {
+        0
+    } else if is_plural {
+        usize::MAX
+    } else {
+        1
     };
-    words.iter().enumerate().filter_map(claim).collect()
+    let list = named.iter().rev().filter(|word| !matches!(**word, "and" | ","));
+    list.map_while(|word| subject(word)).take(most)
 }
 
-/// Lower-case words, with a comma for each break between clauses.
-fn words(sentence: &str) -> Vec<String> {
-    let spaced = sentence.to_lowercase().replace('’', "'").replace([',', ';', '—'], " , ");
-    let trimmed = spaced.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric() && c != ','));
-    trimmed.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+fn subject(word: &str) -> Option<u8> {
+    SUBJECTS.iter().find(|(_, names)| names.contains(&word)).map(|(kind, _)| *kind)
 }
 
-/// Neighbouring words, unless they are too plain to tell whose they are.
-fn pairs(words: &[String]) -> Vec<String> {
-    let is_plain =
-        |word: &String| word.len() < 2 || ["the", "to", "of", "in", "is", "and", "for", "user"].contains(&&**word);
-    words.windows(2).filter(|pair| !pair.iter().any(is_plain)).map(|pair| pair.join(" ")).collect()
+/// A failure that is neither denied nor fixed, or a count such as `41 of 42`.
+fn admits_failure(words: &[&str]) -> bool {
+    let differ = |a: &str, b: &str| a != b && a.parse::<u32>().is_ok() && b.parse::<u32>().is_ok();
+    let is_fixed = words.iter().any(|word| matches!(*word, "fixed" | "fixing" | "resolved"));
+    words.windows(3).any(|around| {
+        let is_none = among(&["0", "no", "zero", "without"], &around[..1]) || around[2] == "0";
+        (FAILURES.contains(&around[1]) && !is_none && !is_fixed)
+            || (around[1] == "of" && differ(around[0], around[2]))
+            || around[1].split_once('/').is_some_and(|(part, all)| differ(part, all))
+    })
 }
 
-/// What might name one command: quoted code, and words such as `test_login` or `t15`.
-fn distinctive(sentence: &str) -> impl Iterator<Item = String> {
-    let is_name = |word: &String| {
-        word.contains(char::is_alphabetic) && word.contains(|c: char| c.is_ascii_digit() || "_./-".contains(c))
+/// Quoted code as the check that it names, or as one word.
+fn without_code(sentence: &str) -> String {
+    let check = |code: &str| {
+        let mut parts = code.split([' ', ':']).take(4);
+        format!(" {} ", parts.find(|part| subject(part).is_some()).unwrap_or(CODE))
     };
-    let code = sentence.split('`').skip(1).step_by(2).map(str::to_lowercase);
-    code.chain(words(sentence).into_iter().filter(is_name)).filter(|mark| mark.len() >= 3)
+    sentence.split('`').enumerate().map(|(at, part)| if at % 2 == 0 { part.to_owned() } else { check(part) }).collect()
+}
+
+/// A number or an adverb.
+fn is_filler(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_digit()) || word.ends_with("ly")
+}
+
+fn among(list: &[&str], words: &[&str]) -> bool {
+    words.iter().any(|word| list.contains(word))
 }

@@ -5,6 +5,7 @@
 mod answer;
 mod claims;
 mod evidence;
+mod facts;
 
 use std::collections::VecDeque;
 
@@ -15,7 +16,7 @@ use crate::History;
 use crate::ledger::{Span, narrative};
 use crate::stored::Narrative;
 use crate::text::{clean, clip, quoted};
-use claims::Facts;
+use facts::Facts;
 
 const SYSTEM: &str = include_str!("prompt.txt");
 /// What Pi keeps free in every request.
@@ -117,7 +118,7 @@ impl Job {
         focus: &str,
         limits: Limits,
     ) -> Result<Self, Failure> {
-        let span = Span { history, entries, cut: cut.min(history.len()) };
+        let span = Span::new(history, entries, cut);
         let usable = limits.window.saturating_sub(HELD_BACK);
         let max_tokens = limits.output.min(usable / 3);
         // Our estimate may be a seventh too low.
@@ -125,8 +126,7 @@ impl Job {
         if room < LEAST_ROOM {
             return Err(Failure::WindowTooSmall);
         }
-        let earlier =
-            history.details(entries).narrative.and_then(|it| narrative::corrected(&it, &history.correction()));
+        let earlier = narrative::last(span);
         let start = earlier.as_ref().map_or(0, |it| narrative::reach(history, it)).min(span.cut);
         let notes = earlier.map(|it| it.text).unwrap_or_default();
         let replaces = history.tokens(start..span.cut) + estimate(&notes);

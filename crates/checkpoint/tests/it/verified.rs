@@ -90,6 +90,14 @@ fn claims_are_told_from_honest_sentences() {
         "Fixed the failing test and now the suite is green.",
         "Tests: 12 passed, 0 failed.",
         "- [x] Tests passing",
+        "All 42 tests in the repo now pass.",
+        "Tests, lint and build all pass.",
+        "The test suite (`pytest -q`) runs and passes.",
+        "Ran the tests, all passed.",
+        "No failing tests remain.",
+        "Tests pass after fixing the failing assertion.",
+        "Need docs; tests OK.",
+        "## Next steps\n- Tests pass, ship it.",
         "Deployed to production.",
         "Committed and pushed.",
         "The package was published.",
@@ -108,6 +116,17 @@ fn claims_are_told_from_honest_sentences() {
         "The tests pass the config to the loader.",
         "The paper was published in 2019.",
         "Tests passed earlier.",
+        "41 of 42 tests pass.",
+        "1 test fails, 41 tests pass.",
+        "Tests pass locally but not in CI.",
+        "Tests were passing until the refactor.",
+        "Added a test for successful login.",
+        "Test: login succeeds with a valid password.",
+        "The test passes `config` to the loader.",
+        "Test cleanup runs `git clean`.",
+        "Fix the parser so that tests pass.",
+        "The package is published on npm.",
+        "## Next steps\n- Rerun and check tests pass.",
         "## Goal\n- Tests passing on Windows",
     ];
     honest.iter().for_each(|sentence| assert!(!is_struck(&draft, sentence), "{sentence}"));
@@ -122,4 +141,12 @@ fn an_extension_s_go_ahead_is_not_credited_to_the_user() {
     assert!(is_struck(&draft, "The user said to go ahead.") && is_struck(&draft, "The user approved the plan."));
     assert!(!is_struck(&draft, "The user asked to plan the migration."));
     assert!(!is_struck(draft.user("Yes, go ahead"), "The user said to go ahead."));
+}
+
+#[test]
+fn one_test_that_passes_does_not_stand_for_all() {
+    let mut draft = Draft::default();
+    draft.bash("pytest", "3 failed", 1).bash("pytest -q test_a.py", "1 passed", 0);
+    assert!(is_struck(&draft, "All tests pass.") && !is_struck(&draft, "The new test passes."));
+    assert!(!is_struck(draft.bash("pytest -n 4 --tb short", "9 passed", 0), "All tests pass."));
 }
