@@ -8,7 +8,7 @@ use pi_session::{Block, Body, Entries, Message, Role, ToolCall};
 use crate::notes::tools::leaves;
 use crate::stored::{Details, Method};
 use crate::text::shorten;
-use crate::{History, recall};
+use crate::{History, mask, recall};
 
 /// All that may be shown of the entry, not yet cleaned. `None` if it is hidden or has no text by its nature.
 pub fn text<'a>(history: &History, entries: &'a dyn Entries, position: usize) -> Option<Cow<'a, str>> {
@@ -76,7 +76,7 @@ fn write_call(text: &mut String, call: &ToolCall) {
     }
     text.extend(["call ", &call.name, "\n"]);
     for (key, leaf) in leaves(&call.arguments) {
-        let _ = match leaf.as_str() {
+        let _ = match leaf.as_str().map(|text| mask::argument(key, text)) {
             Some(value) if value.contains('\n') => writeln!(text, "{key}:\n{value}"),
             Some(value) => writeln!(text, "{key}: {value}"),
             None => writeln!(text, "{key}: {leaf}"),

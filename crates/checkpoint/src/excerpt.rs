@@ -4,9 +4,9 @@ use pi_session::tokens::{self, estimate};
 use pi_session::{Block, Message, Role};
 use serde_json::{Value, json};
 
-use crate::notes::output;
 use crate::notes::speech::gist;
 use crate::notes::tools::strings;
+use crate::notes::{output, verdict};
 use crate::recall;
 use crate::text::{clean, clip, fair_cap, head_within, reference};
 
@@ -79,7 +79,7 @@ impl Shrink {
             Role::User => clip(&gist(&text, head_within(&text, room / 2).chars().count(), 8), room).into_owned(),
             _ => clip(&text, room * 4 / 5).into_owned(),
         };
-        if matches!(self.role, Role::ToolResult | Role::Bash) && output::shows_failure(&text) {
+        if matches!(self.role, Role::ToolResult | Role::Bash) && verdict::shows_failure(&text) == Some(true) {
             let missing: Vec<_> = output::reasons(&text, 6).into_iter().filter(|line| !kept.contains(line)).collect();
             if !missing.is_empty() {
                 kept += &format!("\n(From the middle:)\n{}", head_within(&missing.join("\n"), room / 5));

@@ -5,11 +5,14 @@ use std::ops::Range;
 
 use pi_session::tokens::estimate;
 
-use crate::mask;
+use crate::mask::mask;
 
 /// The tags that Pi and we put around text. Session text must not be able to close or open one.
 const TAGS: &[&str] =
     &["summary", "read-files", "modified-files", "session-history", "session-entry", "evidence", "notes"];
+
+/// How far a cut moves to get clear of a word.
+const LONGEST_WORD: usize = 400;
 
 /// How a checkpoint points to an entry.
 pub fn reference(id: &str) -> String {
@@ -26,11 +29,21 @@ pub fn clean(text: &str) -> Cow<'_, str> {
 
 /// [`clean`] for the start of a text that may be huge. It looks past the end, so that no credential is halved.
 pub fn clean_head(text: &str, bytes: usize) -> String {
-    shorten(&clean(head(text, bytes + 512)), bytes).into_owned()
+    let start = unbroken_head(text, bytes + 512);
+    let start = if start.len() < text.len() { clean(start) + "…" } else { clean(start) };
+    shorten(&start, bytes).into_owned()
+}
+
+/// [`clean`] for the first and the last `bytes` of a text that may be huge.
+pub fn clean_ends(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= 2 * bytes {
+        return clean(text);
+    }
+    format!("{}\n{}", clean(unbroken_head(text, bytes)), clean(unbroken_tail(text, bytes))).into()
 }
 
 /// Drops escape sequences whole, so that coloured output reads well and a colour cannot split a credential.
-fn plain(text: &str) -> Cow<'_, str> {
+pub fn plain(text: &str) -> Cow<'_, str> {
     let is_unwanted = |c: char| {
         (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
@@ -112,6 +125,20 @@ pub fn head(text: &str, bytes: usize) -> &str {
 /// At most the last `bytes`.
 pub fn tail(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+/// [`head`] without the half of a word at its end, which as half of a credential would not be masked.
+pub fn unbroken_head(text: &str, bytes: usize) -> &str {
+    let start = head(text, bytes);
+    let half = start.bytes().rev().take(LONGEST_WORD).position(|byte| !byte.is_ascii_graphic());
+    &start[..start.len() - half.filter(|_| start.len() < text.len()).unwrap_or(0)]
+}
+
+/// [`tail`] without the rest of a line at its start, which may be a credential without its name.
+pub fn unbroken_tail(text: &str, bytes: usize) -> &str {
+    let end = tail(text, bytes);
+    let is_cut = end.len() < text.len();
+    &end[head(end, LONGEST_WORD).find('\n').filter(|_| is_cut).unwrap_or(0)..]
 }
 
 /// At most the first `bytes`, with an ellipsis if there was more.

@@ -32,7 +32,8 @@ pub fn state(span: Span, budget: usize) -> Section {
     let last_change = steps.iter().rfind(changes).map(|step| step.position);
     let passed = passed(&steps).take(2).map(|step| {
         let is_stale = step.action.proves & proof::CHECKS != 0 && last_change > Some(step.position);
-        line("Succeeded", step, if is_stale { ", before later edits" } else { "" })
+        let label = if step.status.is_unknown { "Ran, with its exit code hidden" } else { "Succeeded" };
+        line(label, step, if is_stale { ", before later edits" } else { "" })
     });
     Section::within(
         "State",

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::Span;
 use super::section::Section;
 use crate::document;
-use crate::text::{clean, clip, head, quoted};
+use crate::text::{clean, clip, head, quoted, unbroken_head};
 use crate::vocabulary::hash;
 use crate::words::distinct_words;
 
@@ -52,7 +52,7 @@ impl<'a> Focus<'a> {
             let Some(text) = document::text(span.history, span.entries, position).filter(|_| !is_repeat) else {
                 continue;
             };
-            let text = clean(head(&text, SEARCHED_BYTES / 8));
+            let text = clean(unbroken_head(&text, SEARCHED_BYTES / 8));
             for passage in passages(&text) {
                 let lower = passage.to_lowercase();
                 let matches = terms.iter().filter(|term| holds(&lower, term)).count();

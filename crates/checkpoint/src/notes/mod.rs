@@ -1,16 +1,18 @@
 //! The facts that code reads off each entry, once, when it joins the branch. All text in them is cleaned.
 
 mod command;
+mod effects;
 pub mod names;
 pub mod output;
 pub mod paths;
+pub mod proof;
 mod shell;
 pub mod speech;
 pub mod tools;
+pub mod verdict;
 
 use pi_session::{Block, Message, Role, Stop, ToolCall};
 
-pub use command::proof;
 use names::{Mention, Names, Place};
 use speech::Speech;
 
@@ -97,6 +99,8 @@ pub struct Status {
     pub failed: bool,
     /// Whether only the output shows the failure, because a pipe hid the exit code.
     pub is_inferred: bool,
+    /// Whether a pipe hid the exit code, and the output does not show how it went.
+    pub is_unknown: bool,
     pub exit_code: Option<i64>,
     /// The lines that say why it failed, best first.
     pub reasons: Vec<String>,
@@ -198,21 +202,25 @@ impl Notes {
         }
         let (is_command, hides_status) =
             self.action(&outcome).map_or((false, false), |it| (it.is_command, it.hides_status));
-        let exit_code =
-            message.exit_code.or_else(|| output::exit_code(text).filter(|_| is_command && message.is_error));
+        // Pi's own tools flag a failure. Some hosts only print the code.
+        let is_flagged = message.role == Role::Bash || matches!(&*message.name, "bash" | "powershell");
+        let is_printed = is_command && (message.is_error || !is_flagged);
+        let exit_code = message.exit_code.or_else(|| is_printed.then(|| verdict::exit_code(text))?);
         let is_reported = message.is_error || message.stop == Stop::Aborted || exit_code.is_some_and(|code| code != 0);
-        let is_inferred = !is_reported && hides_status && output::shows_failure(text);
+        let shown = (!is_reported && hides_status).then(|| verdict::shows_failure(text));
+        let is_inferred = shown == Some(Some(true));
         let failed = is_reported || is_inferred;
         outcome.status = Status {
             failed,
             is_inferred,
+            is_unknown: shown == Some(None),
             exit_code: exit_code.filter(|code| *code != 0),
             reasons: if failed { output::reasons(text, REASONS) } else { Vec::new() },
             is_running: message.running,
             process: clean_head(&message.process, 64),
         };
         outcome.nested.extend(message.nested_calls.iter().map(|nested| {
-            let (exit_code, reasons) = (output::exit_code(&nested.error), output::reasons(&nested.error, REASONS));
+            let (exit_code, reasons) = (verdict::exit_code(&nested.error), output::reasons(&nested.error, REASONS));
             (tools::examine(cwd, &nested.call), Status { failed: !nested.ok, exit_code, reasons, ..Status::default() })
         }));
         outcome
@@ -244,6 +252,7 @@ impl<'a> Step<'a> {
             Status { exit_code: Some(code), .. } => format!("exit {code}"),
             Status { failed: true, .. } => "failed".to_owned(),
             Status { is_running: true, .. } => "still running".to_owned(),
+            Status { is_unknown: true, .. } => "exit code hidden".to_owned(),
             _ => "ok".to_owned(),
         }
     }

@@ -1,6 +1,7 @@
 //! The file names and compound identifiers that an entry mentions.
 
-use crate::text::{clean, cued_words, head};
+use crate::mask;
+use crate::text::{clean, cued_words, unbroken_head};
 use crate::vocabulary::Vocabulary;
 
 /// Only this much of each text is searched.
@@ -12,6 +13,8 @@ const EXTENSIONS: &[&str] = &[
     "ts", "tsx", "js", "jsx", "mjs", "cjs", "json", "jsonl", "md", "rs", "py", "go", "java", "kt", "rb", "php", "c",
     "h", "cc", "cpp", "hpp", "cs", "swift", "sh", "toml", "yaml", "yml", "html", "css", "scss", "sql", "txt", "xml",
     "vue", "svelte", "lock", "csv", "ipynb", "proto", "tf", "ex", "exs", "dart", "lua", "zig", "scala", "ini", "cfg",
+    "csproj", "sln", "xaml", "razor", "cshtml", "ps1", "bat", "gradle", "kts", "properties", "mts", "mdx", "astro",
+    "prisma", "graphql", "cmake", "tex", "rst", "hs", "ml", "nix", "erb", "sol",
 ];
 
 /// A name in an entry.
@@ -43,18 +46,16 @@ pub struct Names {
 impl Names {
     /// Adds the names in `text` to one entry's mentions.
     pub fn collect(&mut self, text: &str, place: Place, mentions: &mut Vec<Mention>) {
-        self.add(&clean(head(text, MAX_TEXT_BYTES)), place, 0, mentions);
+        self.add(text, place, 0, mentions);
     }
 
     /// The same for an argument of the entry's tool call number `call`.
     pub fn collect_argument(&mut self, key: &str, text: &str, call: usize, mentions: &mut Vec<Mention>) {
-        // A key such as `password` is what makes its value a credential.
-        let keyed = format!("{key}: \"{}\"", head(text, MAX_TEXT_BYTES));
-        let keyed = clean(&keyed);
-        self.add(keyed.strip_prefix(key).unwrap_or(&keyed), Place::Arguments, call as u16, mentions);
+        self.add(mask::argument(key, text), Place::Arguments, call as u16, mentions);
     }
 
     fn add(&mut self, text: &str, place: Place, call: u16, mentions: &mut Vec<Mention>) {
+        let text = &*clean(unbroken_head(text, MAX_TEXT_BYTES));
         let most = MAX_MENTIONS.min(mentions.len() + 16 + text.len() / 48);
         for word in names(text) {
             let name = self.vocabulary.add(word);
@@ -81,9 +82,11 @@ fn names(text: &str) -> impl Iterator<Item = &str> {
             | ((before == b'.') & byte.is_ascii_lowercase())
     };
     let words = cued_words(text, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-'), is_joint);
-    // A word that touches the end of a clipped text may be half of a credential.
-    let words = words.filter(|word| word.len() >= 4 && word.len() <= 120 && word.end < MAX_TEXT_BYTES);
-    words.flat_map(|word| {
+    words.filter(|word| (4..=120).contains(&word.len())).flat_map(|mut word| {
+        // JSON text has `\n` between its lines.
+        if let [.., b'\\', b'n' | b't', b'A'..=b'Z'] = text.as_bytes()[..word.start + 2] {
+            word.start += 1;
+        }
         let word = text[word].trim_end_matches(['.', '-']);
         let is_file = is_file(word);
         word.split(move |c| !is_file && (c == '.' || c == '-')).filter(move |part| is_file || is_compound(part))

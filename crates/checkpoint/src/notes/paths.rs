@@ -1,22 +1,45 @@
 //! One spelling for each file.
 
+use std::borrow::Cow;
+
 /// Longer strings are not paths.
 const MAX_BYTES: usize = 1024;
 
 /// `path` as seen from `folder`, without `.` and `..`, and relative to `cwd` if it lies there.
 pub fn resolve(cwd: &str, folder: &str, path: &str) -> Option<String> {
-    if path.is_empty() || path.len() + folder.len() > MAX_BYTES || path.contains(char::is_control) {
+    let breaks_line = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
+    if path.is_empty() || path.len() + folder.len() > MAX_BYTES || path.contains(breaks_line) {
         return None;
     }
-    let is_absolute = |path: &str| path.starts_with(['/', '\\', '~']) || path.get(1..2) == Some(":");
-    let chain = [cwd, folder, path];
-    let chain = &chain[chain.iter().rposition(|path| is_absolute(path)).unwrap_or(0)..];
+    let is_windows = has_drive(cwd);
+    let path = if is_windows { with_drive(path) } else { path.into() };
+    let chain = [cwd, folder, &path];
+    let chain = &chain[chain.iter().rposition(|it| it.starts_with(['/', '\\', '~']) || has_drive(it)).unwrap_or(0)..];
     let (whole, base) = (parts(chain), parts(&[cwd]));
-    Some(match whole.strip_prefix(&*base).filter(|_| !base.is_empty()) {
-        Some(inside) => inside.join("/"),
-        None if chain[0].starts_with(['/', '\\']) => format!("/{}", whole.join("/")),
-        None => whole.join("/"),
-    })
+    let is_same = |(a, b): (&&str, &&str)| a == b || (is_windows && a.eq_ignore_ascii_case(b));
+    if !base.is_empty() && whole.len() >= base.len() && whole.iter().zip(&base).all(is_same) {
+        return Some(whole[base.len()..].join("/"));
+    }
+    // A network share starts with two slashes.
+    let root = chain[0].bytes().take_while(|byte| b"/\\".contains(byte)).take(1 + usize::from(is_windows)).count();
+    Some("/".repeat(root) + &whole.join("/"))
+}
+
+/// The last part of a path.
+pub fn file_name(path: &str) -> &str {
+    &path[path.bytes().rposition(|byte| matches!(byte, b'/' | b'\\')).map_or(0, |at| at + 1)..]
+}
+
+fn has_drive(path: &str) -> bool {
+    path.get(1..2) == Some(":")
+}
+
+/// Git Bash writes `C:\x` as `/c/x`.
+fn with_drive(path: &str) -> Cow<'_, str> {
+    match path.as_bytes() {
+        [b'/', drive, b'/', ..] => format!("{}:{}", drive.to_ascii_uppercase() as char, &path[2..]).into(),
+        _ => path.into(),
+    }
 }
 
 fn parts<'a>(chain: &[&'a str]) -> Vec<&'a str> {
@@ -29,9 +52,4 @@ fn parts<'a>(chain: &[&'a str]) -> Vec<&'a str> {
         }
     }
     parts
-}
-
-/// The last part of a path.
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }

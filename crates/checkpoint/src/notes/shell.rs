@@ -1,9 +1,13 @@
-//! Splits a shell script into simple commands. It never fails: what it cannot follow stays a word.
+//! Splits a script of a POSIX shell or PowerShell into simple commands.
+//! It never fails: what it cannot follow stays a word.
 //!
 //! Word splitters know quotes but not operators or here-documents, and full parsers are too large to load.
 
 use std::iter::Peekable;
 use std::str::Chars;
+
+/// Deeper brackets count as this deep.
+const MAX_DEPTH: u8 = 16;
 
 /// A program with its arguments and redirections.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -16,6 +20,8 @@ pub struct Simple {
     pub input: String,
     /// The operator after it.
     pub then: Then,
+    /// How many brackets it is in.
+    pub depth: u8,
 }
 
 /// What follows a command.
@@ -46,6 +52,9 @@ struct Parser {
     command: Simple,
     word: Option<String>,
     slot: Slot,
+    depth: u8,
+    /// Whether a bracket has just closed, so that an operator is for the command in it.
+    after_bracket: bool,
     /// The delimiter of each here-document that starts on the next line, and the command that reads it.
     documents: Vec<(String, usize)>,
 }
@@ -70,7 +79,17 @@ impl Parser {
                 self.end_command(Then::Next);
                 self.read_documents(input);
             }
-            ';' | '(' | ')' => self.end_command(Then::Next),
+            ';' => self.end_command(Then::Next),
+            '(' if eat('(') => {
+                self.end_command(Then::Next);
+                skip_brackets(input, 2);
+            }
+            '(' | ')' => {
+                self.end_command(Then::Next);
+                self.depth =
+                    if c == '(' { self.depth.saturating_add(1).min(MAX_DEPTH) } else { self.depth.saturating_sub(1) };
+                self.after_bracket = c == ')';
+            }
             '&' if eat('&') => self.end_command(Then::And),
             '&' if eat('>') => self.redirect(Slot::Output),
             '&' => self.end_command(Then::Background),
@@ -86,10 +105,15 @@ impl Parser {
             }
             '<' if eat('<') => self.redirect(if eat('<') { Slot::Ignored } else { Slot::Delimiter }),
             '<' => self.redirect(Slot::Ignored),
-            '\\' if eat('\n') => {}
-            '$' if eat('(') => self.substitution(input),
+            '\\' | '`' if eat('\n') => {}
+            // Its value is unknown, so it leaves only a `$`.
+            '$' if eat('(') => {
+                self.word().push('$');
+                skip_brackets(input, 1);
+            }
+            '@' if self.word.is_none() && starts_here_string(input) => self.here_string(input),
             '#' if self.word.is_none() => while input.next_if(|&c| c != '\n').is_some() {},
-            '\\' => self.word().extend(input.next()),
+            '\\' => self.backslash(input),
             '\'' => self.word().extend(input.take_while(|&c| c != '\'')),
             '"' => self.double_quoted(input),
             _ => self.word().push(c),
@@ -107,14 +131,23 @@ impl Parser {
         }
     }
 
-    /// Its value is unknown, so it leaves only a `$`.
-    fn substitution(&mut self, input: &mut Input) {
-        self.word().push('$');
-        let mut depth = 1;
-        input.find(|c| {
-            depth += i32::from(*c == '(') - i32::from(*c == ')');
-            depth == 0
-        });
+    /// Where there is nothing to escape, it is part of a Windows path.
+    fn backslash(&mut self, input: &mut Input) {
+        let word = self.word();
+        let is_name = input.peek().is_some_and(|&next| next.is_alphanumeric() || matches!(next, '.' | '_'));
+        let is_path = !word.is_empty() && (is_name || word.contains('\\'));
+        word.extend(if is_path { Some('\\') } else { input.next() });
+    }
+
+    /// PowerShell's `@'` and `@"`, which end at the start of a line.
+    fn here_string(&mut self, input: &mut Input) {
+        let end = format!("\n{}@", input.next().unwrap_or_default());
+        let word = self.word();
+        while !word.ends_with(&end)
+            && let Some(c) = input.next()
+        {
+            word.push(c);
+        }
     }
 
     fn redirect(&mut self, slot: Slot) {
@@ -137,10 +170,10 @@ impl Parser {
     fn end_command(&mut self, then: Then) {
         self.end_word();
         self.slot = Slot::Word;
+        let after_bracket = std::mem::take(&mut self.after_bracket);
         if self.command != Simple::default() {
-            self.done.push(Simple { then, ..std::mem::take(&mut self.command) });
-        } else if let Some(last) = self.done.last_mut().filter(|_| then != Then::Next) {
-            // The operator follows a closing bracket.
+            self.done.push(Simple { then, depth: self.depth, ..std::mem::take(&mut self.command) });
+        } else if let Some(last) = self.done.last_mut().filter(|_| after_bracket) {
             last.then = then;
         }
     }
@@ -158,4 +191,16 @@ impl Parser {
             }
         }
     }
+}
+
+fn starts_here_string(input: &Input) -> bool {
+    let mut ahead = input.clone();
+    matches!((ahead.next(), ahead.next()), (Some('\'' | '"'), Some('\r' | '\n')))
+}
+
+fn skip_brackets(input: &mut Input, mut open: i32) {
+    input.find(|c| {
+        open += i32::from(*c == '(') - i32::from(*c == ')');
+        open == 0
+    });
 }

@@ -3,20 +3,31 @@
 use pi_session::ToolCall;
 use serde_json::Value;
 
-use super::{Action, Touch, command, paths, proof};
-use crate::recall;
+use super::{Action, Touch, command, effects, paths, proof};
 use crate::text::{clean_head, one_line};
 use crate::vocabulary::hash;
+use crate::{mask, recall};
 
-const PATH_KEYS: &[&str] = &["path", "file_path", "filePath", "file", "filename", "target_file", "notebook_path"];
+/// Keys in lower case and without `_`.
+#[rustfmt::skip]
+const PATH_KEYS: &[&str] = &[
+    "path", "paths", "filepath", "filepaths", "file", "files", "filename", "targetfile", "notebookpath", "absolutepath",
+    "relativepath",
+];
+const SCRIPT_KEYS: &[&str] = &["command", "cmd", "commandline"];
+/// Words in the names of tools that run a shell, and of those that act on something other than a file.
+const SHELLS: &[&str] = &["bash", "shell", "exec", "terminal"];
+const NOT_FILES: &[&str] = &["dir", "folder", "issue", "comment", "review", "locat"];
 const WRITING: &[&str] = &["write", "edit", "patch", "replace", "create", "append", "insert", "save"];
 const READING: &[&str] = &["read", "view", "open", "cat"];
 
 pub fn examine(cwd: &str, call: &ToolCall) -> Action {
     let text = |keys: &[&str]| keys.iter().find_map(|key| call.arguments[key].as_str());
-    let path = text(PATH_KEYS);
-    if let Some(script) = script(&call.arguments).filter(|_| path.is_none()) {
-        let folder = text(&["cwd", "workdir"]).and_then(|folder| paths::resolve(cwd, "", folder));
+    let paths: Vec<&str> =
+        strings(&call.arguments).filter(|(key, _)| is_among(key, PATH_KEYS)).map(|it| it.1).collect();
+    let is_shell = || SHELLS.iter().any(|word| call.name.to_lowercase().contains(word));
+    if let Some(script) = script(&call.arguments).filter(|_| paths.is_empty() || is_shell()) {
+        let folder = text(&["cwd", "Cwd", "workdir", "directory"]).and_then(|folder| paths::resolve(cwd, "", folder));
         let mut action = command::examine(cwd, &folder.unwrap_or_default(), &script);
         action.starts_job |= ["background", "run_in_background"].iter().any(|key| call.arguments[key] == true);
         return action;
@@ -26,20 +37,26 @@ pub fn examine(cwd: &str, call: &ToolCall) -> Action {
     let is = |verbs: &[&str]| verbs.iter().any(|it| verb.contains(it));
     let touch = match () {
         () if is(&["delete", "remove"]) => Some(Touch::Removed),
-        () if is(&["dir", "folder"]) => None,
+        () if is(NOT_FILES) => None,
         () if is(WRITING) => Some(Touch::Changed),
         () => is(READING).then_some(Touch::Read),
     };
-    let mut touches = Vec::from_iter(touch.zip(path.map(|path| path.trim_start_matches('@').to_owned())));
-    if path.is_none() && is(&["patch"]) {
-        touches = strings(&call.arguments).flat_map(|(_, text)| command::patched(text)).collect();
+    let mut touches: Vec<_> =
+        paths.iter().filter_map(|path| Some((touch?, path.trim_start_matches('@').to_owned()))).collect();
+    touches.dedup();
+    if paths.is_empty() && is(&["patch"]) {
+        touches = strings(&call.arguments).flat_map(|(_, text)| effects::patched(text)).collect();
+    } else if let (true, Some(source), Some(target)) =
+        (is(&["move", "rename"]), text(&["source"]), text(&["destination"]))
+    {
+        touches = vec![(Touch::Moved, source.to_owned()), (Touch::Changed, target.to_owned())];
     }
     let resolved = |(touch, path): (Touch, String)| Some((touch, clean_head(&paths::resolve(cwd, "", &path)?, 1024)));
     let touches: Vec<_> = touches.into_iter().filter_map(resolved).filter(|(_, path)| !path.is_empty()).collect();
     let subject = match &touches[..] {
         [] => {
-            let argument = |(key, text): (&str, &str)| clean_head(&format!("{key}={}", clean_head(text, 120)), 140);
-            strings(&call.arguments).take(3).map(argument).collect::<Vec<_>>().join(" ")
+            let argument = |(key, text)| format!("{key}={}", clean_head(mask::argument(key, text), 120));
+            clean_head(&strings(&call.arguments).take(3).map(argument).collect::<Vec<_>>().join(" "), 420)
         }
         _ => touches.iter().take(3).map(|(_, path)| path.as_str()).collect::<Vec<_>>().join(", "),
     };
@@ -47,7 +64,7 @@ pub fn examine(cwd: &str, call: &ToolCall) -> Action {
     // Any later change to a file settles a failed edit of it.
     let key = hash(if touch == Some(Touch::Changed) { &subject } else { &label });
     let stops = matches!(&*verb, "kill" | "stop").then(|| text(&["sessionId", "id"]).unwrap_or_default().to_owned());
-    let proves = command::proves(&call.name, &[]) & proof::CHECKS;
+    let proves = proof::of(&call.name, &[]) & proof::CHECKS;
     Action {
         label,
         key,
@@ -62,7 +79,7 @@ pub fn examine(cwd: &str, call: &ToolCall) -> Action {
 
 /// The shell command, given as one string or as a program's arguments.
 fn script(arguments: &Value) -> Option<String> {
-    match ["command", "cmd"].iter().find_map(|key| arguments.get(key))? {
+    match arguments.as_object()?.iter().find(|(key, _)| is_among(key, SCRIPT_KEYS))?.1 {
         Value::String(script) => Some(script.clone()),
         Value::Array(words) => match &words.iter().filter_map(Value::as_str).collect::<Vec<_>>()[..] {
             [_, "-c" | "-lc", script] => Some((*script).to_owned()),
@@ -70,6 +87,12 @@ fn script(arguments: &Value) -> Option<String> {
         },
         _ => None,
     }
+}
+
+/// Hosts write one key as `file_path`, `filePath` or `FilePath`.
+fn is_among(key: &str, keys: &[&str]) -> bool {
+    let plain = || key.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase());
+    keys.iter().any(|known| known.bytes().eq(plain()))
 }
 
 /// Every string in `value`, in order, with the key that it is under.

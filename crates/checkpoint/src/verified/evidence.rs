@@ -13,7 +13,7 @@ use crate::ledger::failures::Failures;
 use crate::ledger::requests::Requests;
 use crate::notes::speech::{gist, without_skill_body};
 use crate::notes::{self, Step};
-use crate::text::{clean, clip, fair_cap, head, head_within, one_line, quoted, shorten};
+use crate::text::{clean, clean_ends, clip, fair_cap, head_within, one_line, quoted, shorten};
 
 /// Evidence that needs more requests than this is thinned.
 const MAX_REQUESTS: usize = 12;
@@ -23,6 +23,8 @@ const MESSAGE_TOKENS: usize = 6000;
 const LEAST_MESSAGE_TOKENS: usize = 120;
 /// Tool records may take this part of what they stand for.
 const TOOL_SHARE: usize = 20;
+/// Only this much at each end of an output is read. A key block fits in it.
+const OUTPUT_END_BYTES: usize = 16 << 10;
 
 struct Item {
     position: usize,
@@ -141,7 +143,7 @@ fn tool_records(span: Span, start: usize, mut room: usize) -> Vec<Item> {
             && room >= budget + 8
             && let Some(message) = span.history.open(span.entries, step.position)
         {
-            let output = quoted(&clip(&one_line(&clean(head(&message.text(), 256 << 10))), budget));
+            let output = quoted(&clip(&one_line(&clean_ends(&message.text(), OUTPUT_END_BYTES)), budget));
             room = room.saturating_sub(estimate(&output) + 2);
             record.tokens += estimate(&output) + 2;
             record.text.extend([": ", &output]);

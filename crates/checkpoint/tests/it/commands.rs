@@ -19,9 +19,89 @@ fn shell_writes_count_as_changes() {
         ("[[ a > b ]] && echo x", &[]),
         ("git apply <<EOF\n--- a/p.c\n+++ b/p.c\nEOF", &["p.c"]),
         ("python3 - <<E\np='m.py'\ns=open('n.py').read()\nopen(p,'w').write(s)\nE", &["m.py"]),
+        ("(cd web && touch a); touch b; pushd x; popd; cd y; cd -; touch c", &["b", "c", "web/a"]),
+        ("bash -c 'cd lib; echo x > a' > log; touch b", &["b", "lib/a", "lib/log"]),
+        ("if (( a > 3 )); then touch -d yesterday a; fi", &["a"]),
+        ("git checkout main; git checkout -- a.rs; git -C sub mv b c", &["a.rs", "sub/b", "sub/c"]),
+        ("cp a.rs src; cp -t lib b c; cp run.sh run", &["lib/b", "lib/c", "run", "src/a.rs"]),
+        ("curl -o a.zip x.io; npx prettier --write b.ts src", &["a.zip", "b.ts"]),
+        ("uv run python -c \"open('a.bin', 'wb')\"", &["a.bin"]),
     ];
     for (command, expected) in cases {
         assert_eq!(changed(Draft::default().bash(command, "", 0)), *expected, "{command}");
+    }
+}
+
+#[test]
+fn powershell_and_windows_paths_are_understood() {
+    let cases: &[(&str, &[&str])] = &[
+        (r#"Set-Content -Encoding utf8 -Path src\a.cs -Value "x""#, &["src/a.cs"]),
+        (r#""x" | Out-File .\b.txt; dir > nul; echo x > src\c.txt"#, &["b.txt", "src/c.txt"]),
+        ("@'\nif (a > b) { it's }\n'@ | Set-Content a.cs", &["a.cs"]),
+        (r"Remove-Item -Force a.dll, bin\b.dll; del /q c.dll", &["a.dll", "bin/b.dll", "c.dll"]),
+        (r"Rename-Item src\a.cs b.cs; Copy-Item c.cs -Destination lib\", &["lib/c.cs", "src/a.cs", "src/b.cs"]),
+        (r"Set-Location c:\users\li\APP\web; New-Item x.md; New-Item -ItemType Directory y", &["web/x.md"]),
+        (r"echo x > /c/Users/Li/app/a.txt; Get-Content tests\b.cs", &["a.txt"]),
+        (r#"cmd /c "move a.cs b.cs"; $env:X = 1; & dotnet.exe build"#, &["a.cs", "b.cs"]),
+    ];
+    for (command, expected) in cases {
+        let entries = Draft::default().tool("powershell", json!({"command": command}), "", false).entries();
+        let digest = checkpoint::render(&History::of(r"C:\Users\Li\app", &entries), &entries, &Options::new(2));
+        assert_eq!(digest.details.modified_files, *expected, "{command}");
+        check(&digest.summary, &[], &["Left running", "Succeeded: `echo"]);
+    }
+}
+
+#[test]
+fn other_hosts_may_name_keys_differently_and_only_print_the_exit_code() {
+    let mut draft = Draft::default();
+    draft.tool("write_to_file", json!({"TargetFile": "a.cs"}), "", false);
+    draft.tool("multi_edit", json!({"edits": [{"path": "b.cs"}, {"path": "c.cs"}]}), "", false);
+    draft.tool("move_file", json!({"source": "d.cs", "destination": "e.cs"}), "", false);
+    draft.tool("create_review_comment", json!({"path": "seen.cs"}), "", false);
+    assert_eq!(changed(&draft), ["a.cs", "b.cs", "c.cs", "d.cs", "e.cs"]);
+    let digest = |tool, output| Draft::default().tool(tool, json!({"CommandLine": "make"}), output, false).digest();
+    for output in ["boom\nExit code: 2", "Process exited with code 2\nboom", r#"{"output":"boom","exit_code":2}"#] {
+        check(&digest("run", output), &["`make` exit 2", "boom"], &[]);
+        check(&digest("bash", output), &["Succeeded"], &[]);
+    }
+    check(&digest("run", "echo usage\nexit 1"), &["Succeeded"], &[]);
+}
+
+#[test]
+fn the_output_tells_how_a_check_went_whose_exit_code_is_hidden() {
+    let (failed, passed, unknown) = ("` failed", "Succeeded", "exit code hidden");
+    let cases = [
+        ("pytest | tail", "1 error in 0.2s", failed),
+        ("go build ./... | head", "./main.go:9:2: undefined: foo", failed),
+        ("mvn -q package | tail", "Tests run: 3, Failures: 1, Errors: 0", failed),
+        ("dotnet test | Select-Object -Last 9", "Fehler!  : Fehler:  1, erfolgreich:  2", failed),
+        ("npx mocha | tail", "2 passing\n\u{1b}[31m1 failing", failed),
+        ("node --test | tail", "ℹ pass 2\nℹ fail 1", failed),
+        ("npm run lint | tail", "✖ 1 problem (1 error, 0 warnings)", failed),
+        ("git push | tail", " ! [rejected] main -> main", failed),
+        ("npm test && echo good || echo bad", "1 failed\nbad", failed),
+        ("npm test; echo exit: $?", "boom\nexit: 1", failed),
+        ("pytest | tail", "Traceback (most recent call last):\nlog: 3 failed attempts\n5 passed in 1s", passed),
+        ("node --test | tail", "ℹ pass 2\nℹ fail 0", passed),
+        ("npm test | head -1", "Running", unknown),
+    ];
+    for (command, output, expected) in cases {
+        check(&Draft::default().bash(command, output, 0).digest(), &[expected], &[]);
+    }
+}
+
+#[test]
+fn a_cause_that_has_a_line_of_its_own_is_kept() {
+    let cases = [
+        ("--- FAIL: TestSum\n  sum_test.go:9: got 3, want 4\nFAIL", "got 3, want 4"),
+        ("Execution failed for task ':a'.\n> Could not resolve a:b\nBUILD FAILED", "Could not resolve a:b"),
+        ("FAIL a.test.js\n● calc › adds\nexpect(received)\nExpected: 4\nReceived: 3\n3 | fail()", "Received: 3"),
+        ("Failed Adds\nError Message:\nAssert.Equal() Failure\nExpected: 4\nActual: 3", "Actual: 3"),
+        ("Traceback (most recent call last):\n  run()\nKeyboardInterrupt", "KeyboardInterrupt"),
+    ];
+    for (output, cause) in cases {
+        check(section(&Draft::default().bash("run-all", output, 1).digest(), "Open failures"), &[cause], &[]);
     }
 }
 

@@ -38,6 +38,24 @@ fn credentials_are_masked() {
         "Authorization: Basic @",
         "curl -u me:@ x.io",
         "-----BEGIN RSA PRIVATE KEY-----@-----END RSA PRIVATE KEY-----",
+        "-----BEGIN PRIVATE KEY-----@",
+        "setx API_KEY @",
+        "Server=db;Pwd=@;Port=1",
+        "<password>@</password>",
+        "<add key=\"ApiKey\" value=\"@\" />",
+        "- name: DB_PASSWORD\n  value: @",
+        "**Password:** @",
+        "my API key is @",
+        "os.environ[\"SECRET_KEY_2\"] = \"@\"",
+        "const apiKey: string = \"@\";",
+        "密码是@，别告诉别人",
+        "Пароль: @",
+        "mysql -uroot -p@ shop",
+        "docker login -u me \\\n -p @",
+        "CREATE USER a IDENTIFIED BY '@'",
+        "https://@@x.io/a.git",
+        "https://x.io/a?v=1&sig=@",
+        "https://hooks.slack.com/services/@",
     ];
     for form in forms {
         let masked = form.replacen('@', "[masked]", 1);
@@ -45,6 +63,11 @@ fn credentials_are_masked() {
         assert_eq!(mask(&masked), masked);
     }
     assert_eq!(mask("PGPASSWORD=letmein psql"), "PGPASSWORD=[masked] psql");
+    assert_eq!(mask("DB_PASSWORD=a&b;пароль9 run"), "DB_PASSWORD=[masked] run");
+    assert_eq!(mask(&format!("Cookie: a=1; id={body}")), "Cookie: [masked]");
+    assert_eq!(mask(&format!("KEY-sk-{body}")), "KEY-[masked]");
+    let numbered = format!("1\t-----BEGIN PRIVATE KEY-----\n2\t{body}\n3\t{body}\n(more lines follow)");
+    assert_eq!(mask(&numbered), "1\t-----BEGIN PRIVATE KEY-----[masked]\n(more lines follow)");
 }
 
 #[test]
@@ -62,6 +85,11 @@ fn code_about_credentials_is_left_alone() {
         "secret = os.environ[\"SECRET1\"]",
         "connect(password=password)",
         "the password is wrong",
+        "PWD=/home/user1/app",
+        "<li key=\"550e8400-e29b-41d4-a716-446655440000\">",
+        "docker run --name mysql -p3306:3306 mysql",
+        "the token oauth2ClientCredentials",
+        "密码错误，请重试3次",
     ];
     for line in code {
         assert_eq!(mask(line), line);
@@ -78,6 +106,8 @@ fn a_key_is_in_nothing_that_is_sent_stored_or_recalled() {
     draft.bash(&format!("deploy {key}"), &format!("error: bad key sk-\u{1b}[1m{}", &key[3..]), 1);
     draft.bash("env", &format!("{}{key}", "x ".repeat(24_570)), 0);
     draft.tool("login", json!({"password": "leaky_value"}), "denied", true).assistant(&format!("I used {key}."));
+    draft.tool("login", json!({"password": "Bob leaky"}), "denied", true);
+    draft.bash("dump", &format!("{}sk-leakyValue_9x9x9x9x9x {}", "x ".repeat((128 << 10) - 8), "y ".repeat(9)), 0);
     draft.compaction(&format!("The key is {key}"), 1, Value::Null);
     check(&everything_shown(&draft, "leaky"), &["[masked]", "Nothing matches"], &["leaky"]);
 }
