@@ -10,7 +10,7 @@ use super::section::Section;
 use crate::document;
 use crate::text::{clean, clip, head, quoted, unbroken_head};
 use crate::vocabulary::hash;
-use crate::words::distinct_words;
+use crate::words::{distinct_words, folded};
 
 const HEADING: &str = "Focus that the user asked for, and passages on it";
 /// Only this much of the newest text is searched.
@@ -54,10 +54,10 @@ impl<'a> Focus<'a> {
             };
             let text = clean(unbroken_head(&text, SEARCHED_BYTES / 8));
             for passage in passages(&text) {
-                let lower = passage.to_lowercase();
+                let lower = folded(passage);
                 let matches = terms.iter().filter(|term| holds(&lower, term)).count();
                 if matches > 0 && seen.insert(hash(passage)) {
-                    let first = passage.lines().position(|line| terms.iter().any(|it| holds(&line.to_lowercase(), it)));
+                    let first = passage.lines().position(|line| terms.iter().any(|it| holds(&folded(line), it)));
                     let lines = passage.lines().skip(first.unwrap_or(0).saturating_sub(3)).take(40);
                     let rank = (Reverse(matches), role == Role::ToolResult, !passage.contains("```"));
                     found.push((rank, position, lines.collect::<Vec<_>>().join("\n")));

@@ -4,6 +4,7 @@
 //! the vocabulary, which is far smaller than the session.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use pi_session::{Entries, Role};
 use rustc_hash::FxHashSet;
@@ -18,7 +19,9 @@ const MAX_TERMS: usize = 16;
 /// What a term is worth when it is only part of a word.
 const PARTIAL: f32 = 0.8;
 /// The most lines that one hit shows.
-const SHOWN_LINES: usize = 5;
+const SHOWN_LINES: usize = 8;
+/// This many of the best hits show other lines in place of those that a better hit has.
+const FRESH_HITS: usize = 8;
 const NONE: u32 = u32::MAX;
 
 /// The search index. It is built at the first search, then follows the history, across navigation too.
@@ -40,7 +43,7 @@ struct Document {
     position: usize,
     /// The context edit that it was read under. A later one makes it stale.
     hidden_by: Option<usize>,
-    lines: std::ops::Range<usize>,
+    lines: Range<usize>,
     is_clean: bool,
 }
 
@@ -58,6 +61,7 @@ pub struct Hit {
     score: f32,
     /// Its best distinct lines, best first.
     best: [Line; SHOWN_LINES],
+    lines: Range<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -116,6 +120,7 @@ impl Index {
         }
         let total: f32 = weights.iter().sum();
         let weights = weights.map(|weight| weight / total);
+        let mut shown = FxHashSet::default();
         let is_current = |it: &&Document| history.outlines()[it.position].hidden_by == it.hidden_by;
         let mut hits: Vec<Hit> =
             documents.iter().filter(is_current).filter_map(|it| self.hit(it, &marks, &weights)).collect();
@@ -123,12 +128,21 @@ impl Index {
             hit.score += 1.0;
         }
         hits.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(b.position.cmp(&a.position)));
-        // A file that was read ten times would fill the page with one line.
-        let mut shown = FxHashSet::default();
+        // A file that was read ten times would fill the page with the same lines.
+        let mut fresh = 0;
         let repeats: Vec<Hit> = hits
             .extract_if(.., |hit| {
-                let is_top = |line: &&Line| line.score >= hit.best[0].score * 0.95;
-                hit.shown().filter(is_top).filter(|line| shown.insert(line.hash)).count() == 0
+                let top = hit.best[0].score * 0.95;
+                if fresh < FRESH_HITS && hit.shown().any(|line| shown.contains(&line.hash)) {
+                    let best = self.best_lines(hit.lines.clone(), &marks, &weights, &shown);
+                    if best[0].score >= top {
+                        hit.best = best;
+                    }
+                }
+                let is_repeat =
+                    hit.shown().filter(|line| line.score >= top).filter(|line| shown.insert(line.hash)).count() == 0;
+                fresh += usize::from(!is_repeat);
+                is_repeat
             })
             .collect();
         hits.extend(repeats);
@@ -201,25 +215,37 @@ impl Index {
 
     /// What counts most is how much of the query one line holds, then how much the entry holds, then brevity.
     fn hit(&self, document: &Document, marks: &[u32], weights: &[f32; MAX_TERMS]) -> Option<Hit> {
-        let marks = &marks[document.lines.clone()];
-        let all = marks.iter().fold(0, |all, mark| all | mark);
+        let Document { position, is_clean, ref lines, .. } = *document;
+        let all = marks[lines.clone()].iter().fold(0, |all, mark| all | mark);
         if all == 0 {
             return None;
         }
+        let best = self.best_lines(lines.clone(), marks, weights, &FxHashSet::default());
+        let equals = best.iter().filter(|line| line.score >= best[0].score * 0.95).count();
+        let score = best[0].score + 20.0 * coverage(all, weights) + 0.3 * equals as f32;
+        Some(Hit { position, is_clean, score, best, lines: lines.clone() })
+    }
+
+    /// The best distinct ones of `lines`, apart from those whose hashes are `shown`.
+    fn best_lines(
+        &self,
+        lines: Range<usize>,
+        marks: &[u32],
+        weights: &[f32; MAX_TERMS],
+        shown: &FxHashSet<u32>,
+    ) -> [Line; SHOWN_LINES] {
         let mut best = [Line::default(); SHOWN_LINES];
-        let lines = marks.iter().zip(&self.lines[document.lines.clone()]).zip(0..);
+        let lines = marks[lines.clone()].iter().zip(&self.lines[lines]).zip(0..);
         for ((&mark, &hash), number) in lines.filter(|((mark, _), _)| **mark != 0) {
             let words = f32::from(hash as u8);
             let score = coverage(mark, weights) * (100.0 + 40.0 / (words + 8.0));
-            if score > best[SHOWN_LINES - 1].score && best.iter().all(|other| other.hash != hash) {
+            if score > best[SHOWN_LINES - 1].score && best.iter().all(|it| it.hash != hash) && !shown.contains(&hash) {
                 let rank = best.partition_point(|other| other.score >= score);
                 best[rank..].rotate_right(1);
                 best[rank] = Line { score, number, hash };
             }
         }
-        let equals = best.iter().filter(|line| line.score >= best[0].score * 0.95).count();
-        let score = best[0].score + 20.0 * coverage(all, weights) + 0.3 * equals as f32;
-        Some(Hit { position: document.position, is_clean: document.is_clean, score, best })
+        best
     }
 }
 

@@ -20,6 +20,15 @@ fn it_finds_parts_of_names_arguments_and_any_script() {
 }
 
 #[test]
+fn accents_and_full_width_forms_make_no_difference() {
+    let mut draft = Draft::default();
+    draft.user("Größe ёжик İstanbul cafe\u{301} ＡＢＣ");
+    for query in ["GRÖSSE", "ежик", "istanbul", "café", "abc"] {
+        assert_eq!(found(&draft, query), [Draft::id(0)], "{query}");
+    }
+}
+
+#[test]
 fn the_line_with_every_word_comes_first_and_is_shown() {
     let noise = lines(500, |number| format!("{} {number}", ["alpha", "beta", "gamma"][number % 3]));
     let long = format!("{} gamma then alpha and beta {}", "pad ".repeat(900), "pad ".repeat(900));
@@ -27,6 +36,14 @@ fn the_line_with_every_word_comes_first_and_is_shown() {
     draft.user(&format!("{noise}\n{long}\n{noise}")).user(&noise).user("alpha beta");
     let first = draft.recall(json!({"query": "alpha beta gamma"})).unwrap().passages.remove(0);
     assert!(first.text.contains("gamma then alpha and beta") && first.text.len() < 900, "{first:?}");
+}
+
+#[test]
+fn a_second_hit_shows_lines_that_the_first_does_not() {
+    let file = lines(12, |number| format!("let needle = {number};"));
+    let text =
+        Draft::default().read("a.rs", &file).read("a.rs", &file).recall(json!({"query": "needle"})).unwrap().text;
+    file.lines().for_each(|line| assert_eq!(text.matches(line).count(), 1, "{text}"));
 }
 
 #[test]
