@@ -196,31 +196,16 @@ pub fn fair_cap(sizes: impl IntoIterator<Item = usize>, mut total: usize) -> usi
     usize::MAX
 }
 
-/// Each word, made of bytes that `belongs`, in or just after which `is_cue` holds of the last four bytes.
-///
-/// Looking for a rare cue is several times faster than finding the ends of every word.
-pub fn cued_words(
-    text: &str,
-    belongs: impl Fn(u8) -> bool,
-    is_cue: impl Fn(u32) -> bool,
-) -> impl Iterator<Item = Range<usize>> {
-    let (bytes, mut next, mut done) = (text.as_bytes(), 0, 0);
-    let mut window = 0u32;
-    std::iter::from_fn(move || {
-        loop {
-            let cue = next
-                + bytes[next..].iter().position(|&byte| {
-                    window = window << 8 | u32::from(byte);
-                    is_cue(window)
-                })?;
-            next = cue + 1;
-            let Some(inside) = (done..=cue).rev().take(4).find(|&at| belongs(bytes[at])) else { continue };
-            let start = inside - bytes[done..inside].iter().rev().take_while(|&&byte| belongs(byte)).count();
-            done = inside + bytes[inside..].iter().take_while(|&&byte| belongs(byte)).count();
-            next = next.max(done);
-            return Some(start..done);
-        }
-    })
+/// The word, made of bytes that `belongs`, that holds the byte at `inside` and starts no earlier than `from`.
+pub fn word_around(bytes: &[u8], from: usize, inside: usize, belongs: impl Fn(u8) -> bool) -> Range<usize> {
+    let (mut start, mut end) = (inside, inside + 1);
+    while start > from && belongs(bytes[start - 1]) {
+        start -= 1;
+    }
+    while end < bytes.len() && belongs(bytes[end]) {
+        end += 1;
+    }
+    start..end
 }
 
 /// The sentences and lines of `text`. Joined, they are the text again.

@@ -1,6 +1,7 @@
 //! A compact set of words.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
@@ -26,11 +27,18 @@ impl Vocabulary {
     }
 
     pub fn word(&self, number: u32) -> &str {
-        word(&self.text, &self.ends, number)
+        &self.text[place(&self.ends, number)]
+    }
+
+    /// The length of a word in bytes.
+    pub fn length(&self, number: u32) -> usize {
+        place(&self.ends, number).len()
     }
 
     pub fn find(&self, word: &str) -> Option<u32> {
-        self.table.find(hash(word), |&number| self.word(number) == word).copied()
+        self.table
+            .find(hash(word), |&number| self.text.as_bytes()[place(&self.ends, number)] == *word.as_bytes())
+            .copied()
     }
 
     /// The number of `new`, which is added if need be.
@@ -39,7 +47,7 @@ impl Vocabulary {
             let number = self.ends.len() as u32;
             self.ends.push((self.text.len() + new.len()) as u32);
             self.text.extend([new, "\n"]);
-            self.table.insert_unique(hash(new), number, |&number| hash(word(&self.text, &self.ends, number)));
+            self.table.insert_unique(hash(new), number, |&number| hash(&self.text[place(&self.ends, number)]));
             number
         })
     }
@@ -51,7 +59,7 @@ impl Vocabulary {
     }
 }
 
-fn word<'a>(text: &'a str, ends: &[u32], number: u32) -> &'a str {
+fn place(ends: &[u32], number: u32) -> Range<usize> {
     let start = number.checked_sub(1).map_or(0, |before| ends[before as usize] + 1);
-    &text[start as usize..ends[number as usize] as usize]
+    start as usize..ends[number as usize] as usize
 }

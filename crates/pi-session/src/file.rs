@@ -79,7 +79,11 @@ pub fn parse(mut reader: impl BufRead) -> Result<Session, Error> {
             0 => break,
             _ if read > MAX_LINE_BYTES => return Err(Error::LineTooLong(number)),
             _ if total > MAX_FILE_BYTES => return Err(Error::TooLarge),
-            _ => tree.add(number, String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim()),
+            _ => {
+                // The strict check is many times faster.
+                let text = str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::Borrowed);
+                tree.add(number, text.trim_start_matches('\u{feff}').trim());
+            }
         }
     }
     tree.finish()

@@ -4,13 +4,16 @@
 //! that was recent, and more when its file is still being worked on after the cut. What the kept tail shows
 //! anyway is left out.
 
+use std::collections::BinaryHeap;
+
 use pi_session::tokens::estimate;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Span;
 use super::files::Files;
 use super::section::{Room, Section, cost};
-use crate::notes::names::{Mention, Place, is_file};
+use crate::notes::Notes;
+use crate::notes::names::{Mention, Place};
 use crate::notes::paths::file_name;
 use crate::text::inert;
 
@@ -38,64 +41,24 @@ pub struct WorkingSet<'a> {
     ambiguous: FxHashSet<&'a str>,
 }
 
-#[derive(Default)]
 struct Candidate<'a> {
+    name: u32,
     score: f32,
     file: &'a str,
     /// The score of the mention that gave the file.
     best: f32,
 }
 
+/// What is known of a name: [`UNSEEN`], [`IN_TAIL`], or its place among the candidates.
+type Slot = u32;
+const UNSEEN: Slot = Slot::MAX;
+const IN_TAIL: Slot = Slot::MAX - 1;
+
 impl<'a> WorkingSet<'a> {
     pub fn of(span: Span<'a>, files: &Files<'a>) -> Self {
-        let notes = &span.history.notes;
-        let vocabulary = &notes.names.vocabulary;
-        let in_tail: FxHashSet<u32> =
-            notes.all[span.cut..].iter().flat_map(|it| &it.mentions).map(|it| it.name).collect();
-        let is_active = |path: &str| vocabulary.find(file_name(path)).is_some_and(|name| in_tail.contains(&name));
-        let start = span.cut.saturating_sub(HORIZON);
-        let recency = |position: usize| 1.0 / (1.0 + (span.cut - position) as f32 / HALF_WEIGHT_ENTRIES);
-
-        let mut candidates = FxHashMap::<u32, Candidate>::default();
-        for position in start..span.cut {
-            let mut last = (None, "", 0.0);
-            for mention in notes.all[position].mentions.iter().filter(|it| !in_tail.contains(&it.name)) {
-                if last.0 != Some((mention.place, mention.call)) {
-                    let file = file_of(span, position, mention);
-                    let place = if mention.place == Place::Output { SEEN_WEIGHT } else { 1.0 };
-                    let weight = place * recency(position) * if is_active(file) { ACTIVE_WEIGHT } else { 1.0 };
-                    last = (Some((mention.place, mention.call)), file, weight);
-                }
-                let (_, file, weight) = last;
-                let score = weight * f32::from(mention.times).sqrt();
-                let candidate = candidates.entry(mention.name).or_default();
-                candidate.score += score;
-                if !file.is_empty() && score > candidate.best {
-                    (candidate.file, candidate.best) = (file, score);
-                }
-            }
-        }
-
         let (mut known, mut ambiguous) = (FxHashSet::default(), FxHashSet::default());
         ambiguous.extend(files.paths().map(file_name).filter(|name| !known.insert(*name)));
-        let changed: FxHashSet<&str> = files.changed_paths().map(file_name).collect();
-        let ranked = candidates.into_iter().map(|(name, it)| (vocabulary.word(name), it));
-        let ranked = ranked.filter(|(name, _)| !changed.contains(name)).map(|(name, it)| {
-            // A file name has no file to stand under, and is the harder to guess. A long name costs more.
-            let (file, weight) = if is_file(name) { ("", 1.5) } else { (it.file, 1.0) };
-            (it.score * weight / (name.len() + 8) as f32, (name, file))
-        });
-        let names = best(ranked.collect(), MOST_NAMES);
-
-        let mut activity = FxHashMap::<&str, (f32, usize)>::default();
-        for step in notes.steps(start..span.cut) {
-            for (_, path) in step.touches() {
-                let (score, touches) = activity.entry(path).or_default();
-                (*score, *touches) = (*score + recency(step.position), *touches + 1);
-            }
-        }
-        let busiest = files.paths().filter_map(|path| Some((activity.get(path).filter(|it| it.1 > 1)?.0, path)));
-        Self { busiest: best(busiest.collect(), MOST_FILES), names, ambiguous }
+        Self { busiest: busiest(span, files), names: names(span, files), ambiguous }
     }
 
     pub fn section(&self, budget: usize) -> Section {
@@ -121,6 +84,73 @@ impl<'a> WorkingSet<'a> {
     }
 }
 
+fn names<'a>(span: Span<'a>, files: &Files<'a>) -> Vec<(&'a str, &'a str)> {
+    let Notes { all, names } = &span.history.notes;
+    let mut slots = vec![UNSEEN; names.vocabulary.len()];
+    all[span.cut..].iter().flat_map(|note| &note.mentions).for_each(|it| slots[it.name as usize] = IN_TAIL);
+    let number = |path: &str| names.vocabulary.find(file_name(path)).map(|name| name as usize);
+    let mut candidates = Vec::new();
+    for (position, note) in all[..span.cut].iter().enumerate().skip(span.cut.saturating_sub(HORIZON)) {
+        for mentions in note.mentions.chunk_by(|a, b| a.place == b.place && a.call == b.call) {
+            let file = file_of(span, position, &mentions[0]);
+            let place = if mentions[0].place == Place::Output { SEEN_WEIGHT } else { 1.0 };
+            let activity = if number(file).is_some_and(|name| slots[name] == IN_TAIL) { ACTIVE_WEIGHT } else { 1.0 };
+            count(mentions, file, place * recency(span, position) * activity, &mut slots, &mut candidates);
+        }
+    }
+    // The list of changed files has these.
+    for name in files.changed_paths().filter_map(number) {
+        candidates.get_mut(slots[name] as usize).into_iter().for_each(|candidate| candidate.score = 0.0);
+    }
+    // A file name has no file to stand under, and is the harder to guess. A long name costs more.
+    let is_file = |it: &Candidate| names.is_file[it.name as usize];
+    let worth =
+        |it: &Candidate| it.score * if is_file(it) { 1.5 } else { 1.0 } / (names.vocabulary.length(it.name) + 8) as f32;
+    let chosen = best(candidates.iter().map(worth), MOST_NAMES).map(|index| &candidates[index]);
+    chosen.map(|it| (names.vocabulary.word(it.name), if is_file(it) { "" } else { it.file })).collect()
+}
+
+/// Not inlined: an engine optimises a small, busy function long before a large one.
+#[inline(never)]
+fn count<'a>(
+    mentions: &[Mention],
+    file: &'a str,
+    weight: f32,
+    slots: &mut [Slot],
+    candidates: &mut Vec<Candidate<'a>>,
+) {
+    for &Mention { name, times, .. } in mentions {
+        let slot = &mut slots[name as usize];
+        if *slot == UNSEEN {
+            *slot = candidates.len() as Slot;
+            candidates.push(Candidate { name, score: 0.0, file: "", best: 0.0 });
+        }
+        let Some(candidate) = candidates.get_mut(*slot as usize) else { continue };
+        let score = weight * f32::from(times).sqrt();
+        candidate.score += score;
+        if !file.is_empty() && score > candidate.best {
+            (candidate.file, candidate.best) = (file, score);
+        }
+    }
+}
+
+fn busiest<'a>(span: Span<'a>, files: &Files<'a>) -> Vec<&'a str> {
+    let mut activity = FxHashMap::<&str, (f32, usize)>::default();
+    for step in span.history.notes.steps(span.cut.saturating_sub(HORIZON)..span.cut) {
+        for (_, path) in step.touches() {
+            let (score, touches) = activity.entry(path).or_default();
+            (*score, *touches) = (*score + recency(span, step.position), *touches + 1);
+        }
+    }
+    let paths: Vec<&str> = files.paths().collect();
+    let score = |path: &&str| activity.get(path).filter(|(_, touches)| *touches > 1).map_or(0.0, |(score, _)| *score);
+    best(paths.iter().map(score), MOST_FILES).map(|index| paths[index]).collect()
+}
+
+fn recency(span: Span, position: usize) -> f32 {
+    1.0 / (1.0 + (span.cut - position) as f32 / HALF_WEIGHT_ENTRIES)
+}
+
 /// The one file that the call or result with this mention is about, or none.
 fn file_of<'a>(span: Span<'a>, position: usize, mention: &Mention) -> &'a str {
     let notes = &span.history.notes;
@@ -135,13 +165,11 @@ fn file_of<'a>(span: Span<'a>, position: usize, mention: &Mention) -> &'a str {
     }
 }
 
-/// The `most` highest scorers. Ties go by value, so that the order never depends on a hash.
-fn best<T: Ord>(mut scored: Vec<(f32, T)>, most: usize) -> Vec<T> {
-    let order = |a: &(f32, T), b: &(f32, T)| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1));
-    if scored.len() > most {
-        scored.select_nth_unstable_by(most, order);
-        scored.truncate(most);
-    }
-    scored.sort_unstable_by(order);
-    scored.into_iter().map(|(_, item)| item).collect()
+/// The places of the `most` highest scores above zero, best first. Of two equal ones the earlier wins.
+fn best(scores: impl Iterator<Item = f32>, most: usize) -> impl Iterator<Item = usize> {
+    // Positive floats are ordered as their bits are.
+    let key =
+        |(score, index): (f32, u32)| (score > 0.0).then_some(u64::from(score.to_bits()) << 32 | u64::from(!index));
+    let mut heap: BinaryHeap<u64> = scores.zip(0..).filter_map(key).collect();
+    std::iter::from_fn(move || heap.pop()).take(most).map(|key| !(key as u32) as usize)
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::MARK;
 use super::value::{self, has_digit, is_code, is_mixed, is_placeholder, is_random};
-use crate::text::{head, tail};
+use crate::text::head;
 
 /// How the name of a password ends.
 const PASSWORDS: &[&str] =
@@ -63,13 +63,17 @@ pub fn in_other_scripts(text: &str) -> impl Iterator<Item = Range<usize>> {
     let names = if text.is_ascii() { &[] } else { OTHER_NAMES };
     names.iter().flat_map(move |(name, kind)| {
         let ends = memchr::memmem::find_iter(text.as_bytes(), name).map(|at| at + name.len());
-        ends.filter_map(|end| nearby(*kind, &text[end..]).map(|found| end + found.start..end + found.end))
+        ends.filter_map(|end| {
+            nearby(*kind, &text[end..]).map(|found| value::whole(text, end + found.start..end + found.end))
+        })
     })
 }
 
 fn kind(before: &str, name: &str) -> Option<Kind> {
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
-    let ends = |text: &str, end: &str| tail(text, end.len()).eq_ignore_ascii_case(end);
+    let ends = |text: &str, end: &str| {
+        text.len() >= end.len() && text.bytes().rev().zip(end.bytes().rev()).all(|(a, b)| a.to_ascii_lowercase() == b)
+    };
     let is_key = || {
         let start = name[..name.len() - 3].trim_end_matches(['_', '-']);
         let start = if start.is_empty() { before.strip_suffix(' ').unwrap_or_default() } else { start };

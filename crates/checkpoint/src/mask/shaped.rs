@@ -83,6 +83,7 @@ fn private_key(rest: &str) -> Option<Range<usize>> {
     let label = head(rest, 48).split_once("-----")?.0;
     let start = label.contains("PRIVATE KEY").then_some(label.len() + 5)?;
     let body = head(&rest[start..], 16_384);
+    let body = &body[..body.find("-----BEGIN").unwrap_or(body.len())];
     let is_key = |line: &&str| {
         line.len() < 8
             || line.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/').any(|it| it.len() >= 24)

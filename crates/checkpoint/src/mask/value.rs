@@ -5,8 +5,10 @@ use std::ops::Range;
 use super::MARK;
 use crate::text::head;
 
-/// No credential is longer, apart from key blocks.
+/// No quoted value is longer.
 const MAX_BYTES: usize = 4096;
+/// A bare value is judged by this much of it, so that a run of names costs little.
+const JUDGED_BYTES: usize = 160;
 
 pub fn is_token_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
@@ -18,9 +20,15 @@ pub fn at(text: &str, start: usize) -> Option<Range<usize>> {
     let quote = ["\"", "'", "`", "\\\""].into_iter().find(|quote| rest.starts_with(quote));
     let (skip, length) = match quote {
         Some(quote) => (quote.len(), rest[quote.len()..].lines().next()?.find(quote)?),
-        None => (0, bare_length(rest)),
+        None => (0, bare_length(head(rest, JUDGED_BYTES))),
     };
     Some(start + skip..start + skip + length)
+}
+
+/// A value that was judged by its start, with the rest of it.
+pub fn whole(text: &str, value: Range<usize>) -> Range<usize> {
+    let is_cut = value.len() > JUDGED_BYTES / 2 && !text[value.clone()].contains(char::is_whitespace);
+    value.start..value.end + if is_cut { bare_length(&text[value.end..]) } else { 0 }
 }
 
 /// A separator within a password is part of it, unless another setting follows: `a;b` but `a;Port=1`.
