@@ -13,6 +13,8 @@ use crate::text::{clean, clean_head, clip, inert, one_line, quoted, shorten};
 const CLAIMS: &str = "The assistant's last words (its own claims, unchecked)";
 /// A shorter reply in the middle of a turn only announces the next step.
 const REPORT_BYTES: usize = 300;
+/// A shorter one at the end of a turn only acknowledges.
+const ANSWER_BYTES: usize = 24;
 
 /// Skills that were loaded, jobs that were left running, and checks that passed.
 pub fn state(span: Span, budget: usize) -> Section {
@@ -55,7 +57,8 @@ pub fn claims(span: Span, budget: usize) -> Section {
     let plan =
         replies().find(|&at| notes[at].calls.iter().any(|it| !it.action.is_command && is_plan(&it.action.label)));
     let spoken = || replies().filter(|&at| notes[at].text_bytes > 0);
-    let report = spoken().find(|&at| outlines[at].ends_turn || notes[at].text_bytes >= REPORT_BYTES);
+    let report =
+        spoken().find(|&at| notes[at].text_bytes >= if outlines[at].ends_turn { ANSWER_BYTES } else { REPORT_BYTES });
     let mut chosen: Vec<usize> = [plan, report, spoken().next()].into_iter().flatten().collect();
     chosen.sort_unstable();
     chosen.dedup();

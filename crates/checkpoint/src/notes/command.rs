@@ -22,9 +22,7 @@ const STOPS: &[&str] = &["down", "stop", "kill-session", "kill-server"];
 /// Reads `script`, run in `folder`. If it failed, only the effects that surely came first are counted.
 pub fn examine(cwd: &str, folder: &str, script: &str) -> Action {
     let commands = commands(head(script, MAX_SCRIPT_BYTES));
-    // The exit code is that of the last command, or of one that only `&&` leads on from.
-    let last_hidden =
-        commands.iter().rev().skip(1).position(|it| it.then != Then::And).map(|at| commands.len() - 2 - at);
+    let last_hidden = last_hidden(&commands);
     let mut place = Place { folder: folder.to_owned(), ..Place::default() };
     let mut action = Action { is_command: true, ..Action::default() };
     let mut identity = String::new();
@@ -119,6 +117,19 @@ fn commands(script: &str) -> Vec<Simple> {
         }
     }
     all
+}
+
+/// The last command whose failure would not become the script's. The same holds of all before it.
+fn last_hidden(commands: &[Simple]) -> Option<usize> {
+    let options =
+        || commands.iter().filter(|it| it.words.first().is_some_and(|word| word == "set")).flat_map(|it| &it.words);
+    let (stops, has_pipefail) = (options().any(|it| it.starts_with("-e")), options().any(|it| it == "pipefail"));
+    commands[..commands.len().saturating_sub(1)].iter().rposition(|command| match command.then {
+        Then::And => false,
+        Then::Next => !stops,
+        Then::Pipe => !has_pipefail,
+        Then::Or | Then::Background => true,
+    })
 }
 
 /// The target of a leading `cd`, if there is one, and the rest.

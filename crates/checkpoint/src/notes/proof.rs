@@ -15,7 +15,8 @@ const PLAIN: &[&str] = &[
     "ls", "cat", "echo", "printf", "grep", "egrep", "rg", "find", "fd", "head", "tail", "sed", "awk", "wc", "sort",
     "uniq", "cut", "tr", "diff", "test", "[", "[[", "which", "command", "type", "cd", "pwd", "mkdir", "rm", "mv", "cp",
     "touch", "chmod", "tee", "stat", "file", "tree", "du", "jq", "nl", "sleep", "true", "export", "set", "for", "done",
-    "fi", "ps", "pgrep", "xargs", "cmp", "ln", "tar", "unzip", "dir", "del", "findstr", "test-path", "}",
+    "fi", "ps", "pgrep", "xargs", "cmp", "ln", "tar", "unzip", "dir", "del", "findstr", "test-path", "}", "mktemp",
+    "trap",
 ];
 /// How PowerShell's own plain commands start and end.
 const PLAIN_STARTS: &[&str] = &["get-", "write-", "out-", "select-", "format-"];

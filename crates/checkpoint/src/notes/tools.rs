@@ -17,14 +17,13 @@ const PATH_KEYS: &[&str] = &[
 const SCRIPT_KEYS: &[&str] = &["command", "cmd", "commandline"];
 /// Words in the names of tools that run a shell, and of those that act on something other than a file.
 const SHELLS: &[&str] = &["bash", "shell", "exec", "terminal"];
-const NOT_FILES: &[&str] = &["dir", "folder", "issue", "comment", "review", "locat"];
+const NOT_FILES: &[&str] = &["dir", "folder", "issue", "comment", "review", "locat", "todo", "task", "agent"];
 const WRITING: &[&str] = &["write", "edit", "patch", "replace", "create", "append", "insert", "save"];
 const READING: &[&str] = &["read", "view", "open", "cat"];
 
 pub fn examine(cwd: &str, call: &ToolCall) -> Action {
     let text = |keys: &[&str]| keys.iter().find_map(|key| call.arguments[key].as_str());
-    let paths: Vec<&str> =
-        strings(&call.arguments).filter(|(key, _)| is_among(key, PATH_KEYS)).map(|it| it.1).collect();
+    let paths = paths_in(&call.arguments);
     let is_shell = || SHELLS.iter().any(|word| call.name.to_lowercase().contains(word));
     if let Some(script) = script(&call.arguments).filter(|_| paths.is_empty() || is_shell()) {
         let folder = text(&["cwd", "Cwd", "workdir", "directory"]).and_then(|folder| paths::resolve(cwd, "", folder));
@@ -74,6 +73,15 @@ pub fn examine(cwd: &str, call: &ToolCall) -> Action {
         stops,
         is_recall: call.name == recall::NAME,
         ..Action::default()
+    }
+}
+
+/// The paths that a call names at its top, or else in a list of edits or files.
+fn paths_in(arguments: &Value) -> Vec<&str> {
+    let mut top = arguments.as_object().into_iter().flatten().filter(|(key, _)| is_among(key, PATH_KEYS));
+    match top.find_map(|(_, value)| value.as_str()) {
+        Some(path) => vec![path],
+        None => strings(arguments).filter(|(key, _)| is_among(key, PATH_KEYS)).map(|(_, path)| path).collect(),
     }
 }
 

@@ -37,6 +37,8 @@ const EXITS: &[&str] =
 /// What a line says of the run, least telling first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Sign {
+    /// Another step starts, whose end may have been cut off.
+    Start,
     Success,
     Alarm,
     Failure,
@@ -46,10 +48,11 @@ enum Sign {
 pub fn shows_failure(output: &str) -> Option<bool> {
     let mut failed = None;
     for sign in plain(tail(output, END_BYTES)).lines().filter_map(|line| sign(line.trim())) {
-        if sign == Sign::Failure {
-            return Some(true);
-        }
-        failed = Some(sign == Sign::Alarm);
+        failed = match sign {
+            Sign::Failure => return Some(true),
+            Sign::Start => failed.filter(|failed| *failed),
+            _ => Some(sign == Sign::Alarm),
+        };
     }
     failed
 }
@@ -86,6 +89,8 @@ pub fn stated_exit(line: &str) -> Option<i64> {
 fn sign(line: &str) -> Option<Sign> {
     if SUCCESSES.iter().any(|mark| line.starts_with(mark)) || line == "OK" || stated_exit(line) == Some(0) {
         Some(Sign::Success)
+    } else if line.starts_with("Running ") {
+        Some(Sign::Start)
     } else if is_pass(line) {
         None
     } else if has_failure_mark(line) || stated_exit(line).is_some() {

@@ -59,6 +59,8 @@ fn other_hosts_may_name_keys_differently_and_only_print_the_exit_code() {
     draft.tool("multi_edit", json!({"edits": [{"path": "b.cs"}, {"path": "c.cs"}]}), "", false);
     draft.tool("move_file", json!({"source": "d.cs", "destination": "e.cs"}), "", false);
     draft.tool("create_review_comment", json!({"path": "seen.cs"}), "", false);
+    draft.tool("todo_write", json!({"todos": [{"file": "later.cs"}]}), "", false);
+    draft.tool("write", json!({"path": "a.cs", "content": {"path": "data.cs"}}), "", false);
     assert_eq!(changed(&draft), ["a.cs", "b.cs", "c.cs", "d.cs", "e.cs"]);
     let digest = |tool, output| Draft::default().tool(tool, json!({"CommandLine": "make"}), output, false).digest();
     for output in ["boom\nExit code: 2", "Process exited with code 2\nboom", r#"{"output":"boom","exit_code":2}"#] {
@@ -84,7 +86,8 @@ fn the_output_tells_how_a_check_went_whose_exit_code_is_hidden() {
         ("npm test; echo exit: $?", "boom\nexit: 1", failed),
         ("pytest | tail", "Traceback (most recent call last):\nlog: 3 failed attempts\n5 passed in 1s", passed),
         ("node --test | tail", "ℹ pass 2\nℹ fail 0", passed),
-        ("npm test | head -1", "Running", unknown),
+        ("set -eo pipefail\nnpm test | tail\nls", "Error: as expected", passed),
+        ("cargo test | head -2", "Finished `test` profile\nRunning unittests", unknown),
     ];
     for (command, output, expected) in cases {
         check(&Draft::default().bash(command, output, 0).digest(), &[expected], &[]);

@@ -191,3 +191,10 @@ fn steering_does_not_displace_the_request_but_interruptions_do() {
     check(section(&steered.digest(), "The live request"), &["Migrate", "Log each"], &[]);
     check(section(&interrupted.digest(), "The live request"), &["Log each"], &["Migrate"]);
 }
+
+#[test]
+fn an_acknowledgement_does_not_displace_the_last_report() {
+    let mut draft = Draft::default();
+    draft.user("Fix it").assistant("The lock was taken twice. The docs remain.").user("ok").assistant("👍");
+    check(section(&draft.digest(), "The assistant's"), &["taken twice"], &[]);
+}
