@@ -20,8 +20,8 @@ const MAX_TERMS: usize = 16;
 const PARTIAL: f32 = 0.8;
 /// The most lines that one hit shows.
 const SHOWN_LINES: usize = 8;
-/// This many of the best hits show other lines in place of those that a better hit has.
-const FRESH_HITS: usize = 8;
+/// A line with this share of another's score is as good.
+const EQUAL: f32 = 0.95;
 const NONE: u32 = u32::MAX;
 
 /// The search index. It is built at the first search, then follows the history, across navigation too.
@@ -58,10 +58,8 @@ pub struct Hit {
     pub position: usize,
     /// Whether its text needs no cleaning.
     pub is_clean: bool,
-    score: f32,
     /// Its best distinct lines, best first.
     best: [Line; SHOWN_LINES],
-    lines: Range<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -107,8 +105,14 @@ impl Index {
         self.seen = (history.len(), history.outlines().last().map(|last| last.id.clone()).unwrap_or_default());
     }
 
-    /// The query's terms, and the hits among the first `documents`, best first.
-    pub(super) fn search(&self, history: &History, query: &str, documents: usize) -> (Vec<String>, Vec<Hit>) {
+    /// The query's terms, the number of hits among the first `documents`, and the best of them, up to `most`.
+    pub(super) fn search(
+        &self,
+        history: &History,
+        query: &str,
+        documents: usize,
+        most: usize,
+    ) -> (Vec<String>, usize, Vec<Hit>) {
         let mut terms = distinct_words(query);
         terms.truncate(MAX_TERMS);
         let documents = &self.documents[..documents];
@@ -120,33 +124,31 @@ impl Index {
         }
         let total: f32 = weights.iter().sum();
         let weights = weights.map(|weight| weight / total);
-        let mut shown = FxHashSet::default();
-        let is_current = |it: &&Document| history.outlines()[it.position].hidden_by == it.hidden_by;
-        let mut hits: Vec<Hit> =
-            documents.iter().filter(is_current).filter_map(|it| self.hit(it, &marks, &weights)).collect();
-        for hit in hits.iter_mut().filter(|hit| history.outlines()[hit.position].role == Some(Role::User)) {
-            hit.score += 1.0;
+        let ranked = documents.iter().filter_map(|document| {
+            let outline = &history.outlines()[document.position];
+            let (score, top) =
+                self.score(document, &marks, &weights).filter(|_| outline.hidden_by == document.hidden_by)?;
+            Some((score + f32::from(outline.role == Some(Role::User)), top, document))
+        });
+        let mut ranked: Vec<_> = ranked.collect();
+        ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.2.position.cmp(&a.2.position)));
+        // A file that was read ten times would fill the page with the same lines, so entries with none new come last.
+        let (mut hits, mut repeats, mut shown) = (Vec::new(), Vec::new(), FxHashSet::default());
+        for &(_, top, document) in &ranked {
+            if hits.len() == most {
+                break;
+            }
+            let hit = self.hit(document, &marks, &weights, &shown);
+            if hit.best[0].score >= top * EQUAL {
+                shown.extend(hit.shown().map(|line| line.hash));
+                hits.push(hit);
+            } else {
+                repeats.push(document);
+            }
         }
-        hits.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(b.position.cmp(&a.position)));
-        // A file that was read ten times would fill the page with the same lines.
-        let mut fresh = 0;
-        let repeats: Vec<Hit> = hits
-            .extract_if(.., |hit| {
-                let top = hit.best[0].score * 0.95;
-                if fresh < FRESH_HITS && hit.shown().any(|line| shown.contains(&line.hash)) {
-                    let best = self.best_lines(hit.lines.clone(), &marks, &weights, &shown);
-                    if best[0].score >= top {
-                        hit.best = best;
-                    }
-                }
-                let is_repeat =
-                    hit.shown().filter(|line| line.score >= top).filter(|line| shown.insert(line.hash)).count() == 0;
-                fresh += usize::from(!is_repeat);
-                is_repeat
-            })
-            .collect();
-        hits.extend(repeats);
-        (terms, hits)
+        let repeats = repeats.into_iter().take(most - hits.len());
+        hits.extend(repeats.map(|document| self.hit(document, &marks, &weights, &FxHashSet::default())));
+        (terms, ranked.len(), hits)
     }
 
     fn add(&mut self, position: usize, hidden_by: Option<usize>, text: Cow<str>) {
@@ -213,39 +215,42 @@ impl Index {
         count
     }
 
+    /// The scores of a document that matches and of its best line.
+    ///
     /// What counts most is how much of the query one line holds, then how much the entry holds, then brevity.
-    fn hit(&self, document: &Document, marks: &[u32], weights: &[f32; MAX_TERMS]) -> Option<Hit> {
-        let Document { position, is_clean, ref lines, .. } = *document;
-        let all = marks[lines.clone()].iter().fold(0, |all, mark| all | mark);
+    fn score(&self, document: &Document, marks: &[u32], weights: &[f32; MAX_TERMS]) -> Option<(f32, f32)> {
+        let all = marks[document.lines.clone()].iter().fold(0, |all, mark| all | mark);
         if all == 0 {
             return None;
         }
-        let best = self.best_lines(lines.clone(), marks, weights, &FxHashSet::default());
-        let equals = best.iter().filter(|line| line.score >= best[0].score * 0.95).count();
-        let score = best[0].score + 20.0 * coverage(all, weights) + 0.3 * equals as f32;
-        Some(Hit { position, is_clean, score, best, lines: lines.clone() })
+        let (mut top, mut equals) = (0.0, 0);
+        for Line { score, .. } in self.matches(document, marks, weights) {
+            equals = if score * EQUAL > top { 1 } else { equals + usize::from(score >= top * EQUAL) };
+            top = if score > top { score } else { top };
+        }
+        Some((top + 20.0 * coverage(all, weights) + 0.3 * equals.min(SHOWN_LINES) as f32, top))
     }
 
-    /// The best distinct ones of `lines`, apart from those whose hashes are `shown`.
-    fn best_lines(
-        &self,
-        lines: Range<usize>,
-        marks: &[u32],
-        weights: &[f32; MAX_TERMS],
-        shown: &FxHashSet<u32>,
-    ) -> [Line; SHOWN_LINES] {
+    /// A document with its best lines, apart from those whose hashes are `shown`.
+    fn hit(&self, document: &Document, marks: &[u32], weights: &[f32; MAX_TERMS], shown: &FxHashSet<u32>) -> Hit {
         let mut best = [Line::default(); SHOWN_LINES];
-        let lines = marks[lines.clone()].iter().zip(&self.lines[lines]).zip(0..);
-        for ((&mark, &hash), number) in lines.filter(|((mark, _), _)| **mark != 0) {
-            let words = f32::from(hash as u8);
-            let score = coverage(mark, weights) * (100.0 + 40.0 / (words + 8.0));
-            if score > best[SHOWN_LINES - 1].score && best.iter().all(|it| it.hash != hash) && !shown.contains(&hash) {
-                let rank = best.partition_point(|other| other.score >= score);
+        for line in self.matches(document, marks, weights) {
+            let is_new = || !shown.contains(&line.hash) && best.iter().all(|other| other.hash != line.hash);
+            if line.score > best[SHOWN_LINES - 1].score && is_new() {
+                let rank = best.partition_point(|other| other.score >= line.score);
                 best[rank..].rotate_right(1);
-                best[rank] = Line { score, number, hash };
+                best[rank] = line;
             }
         }
-        best
+        Hit { position: document.position, is_clean: document.is_clean, best }
+    }
+
+    fn matches(&self, document: &Document, marks: &[u32], weights: &[f32; MAX_TERMS]) -> impl Iterator<Item = Line> {
+        let lines = marks[document.lines.clone()].iter().zip(&self.lines[document.lines.clone()]).zip(0..);
+        lines.filter(|((mark, _), _)| **mark != 0).map(|((&mark, &hash), number)| {
+            let words = f32::from(hash as u8);
+            Line { score: coverage(mark, weights) * (100.0 + 40.0 / (words + 8.0)), number, hash }
+        })
     }
 }
 

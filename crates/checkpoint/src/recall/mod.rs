@@ -110,17 +110,18 @@ impl Index {
             }
             _ => return Err(Error::BadCursor),
         };
-        let (terms, hits) = self.search(history, &params.query, seen);
+        let most = skip.saturating_add(params.limit.unwrap_or(params::DEFAULT_LIMIT).max(1));
+        let (terms, matches, hits) = self.search(history, &params.query, seen, most);
         if terms.is_empty() {
             return Err(Error::NoWords);
         }
-        answer.matches = hits.len();
-        answer.text += &match hits.len() {
+        answer.matches = matches;
+        answer.text += &match matches {
             0 => "Nothing matches. Try other words, or part of one.\n".to_owned(),
             count => format!("{} found, best first. `expand` opens one whole.\n", counted(count, "hit")),
         };
         let (mut room, mut next) = (budget.saturating_sub(FRAME_TOKENS), skip);
-        for hit in hits.iter().skip(skip).take(params.limit.unwrap_or(params::DEFAULT_LIMIT).max(1)) {
+        for hit in hits.iter().skip(skip) {
             let whole = document::text(history, entries, hit.position).unwrap_or_default();
             let whole = if hit.is_clean { whole } else { clean(&whole).into_owned().into() };
             let text = head_within(&snippet::around(&whole, hit.lines(), &terms), budget / 2).to_owned();
@@ -133,7 +134,7 @@ impl Index {
             answer.text += &item;
             answer.passages.push(Passage { id, source, text, cursor: None });
         }
-        answer.cursor = (next < hits.len()).then(|| format!("{next}.{seen}.{query_mark}"));
+        answer.cursor = (next < matches).then(|| format!("{next}.{seen}.{query_mark}"));
         answer.text.extend(
             answer.cursor.iter().map(|cursor| format!("For more, repeat the query with cursor \"{cursor}\".\n")),
         );
