@@ -98,8 +98,15 @@ fn in_url(rest: &str) -> Option<Range<usize>> {
     if let Some(address) = WEBHOOKS.iter().find(|address| rest.starts_with(**address)) {
         return value::at(rest, address.len()).filter(|it| is_random(&rest[it.clone()]));
     }
-    let authority = rest[3..].split(|c: char| c.is_whitespace() || "/\"'".contains(c)).next()?;
-    let user = &authority[..authority.rfind('@')?];
+    let url = head(&rest[3..], 4096).split(|c: char| c.is_whitespace() || "\"'".contains(c)).next()?;
+    let authority = url.split('/').next()?;
+    // People paste passwords that hold a slash. What comes before the slash then reads as a port that is no number.
+    let past_a_slash = || {
+        let (name, port) = authority.split_once(':')?;
+        let is_port = port.bytes().all(|byte| byte.is_ascii_digit()) || is_placeholder(port);
+        url.find('@').filter(|&at| name.bytes().all(is_token_byte) && !is_port && has_digit(&url[name.len()..at]))
+    };
+    let user = &url[..authority.rfind('@').or_else(past_a_slash)?];
     // A token may stand in the user's place.
     let start = if is_random(user.split(':').next()?) { 0 } else { user.find(':')? + 1 };
     (!is_placeholder(&user[start..])).then_some(3 + start..3 + user.len())

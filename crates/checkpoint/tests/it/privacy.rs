@@ -62,6 +62,7 @@ fn credentials_are_masked() {
         assert_eq!(mask(&form.replacen('@', body, 1)), masked);
         assert_eq!(mask(&masked), masked);
     }
+    assert_eq!(mask("postgres://app:aB3/x9+Qz@db/main"), "postgres://app:[masked]@db/main");
     assert_eq!(mask("PGPASSWORD=letmein psql"), "PGPASSWORD=[masked] psql");
     assert_eq!(mask("DB_PASSWORD=a&b;пароль9 run"), "DB_PASSWORD=[masked] run");
     assert_eq!(mask(&format!("Cookie: a=1; id={body}")), "Cookie: [masked]");
@@ -83,6 +84,8 @@ fn code_about_credentials_is_left_alone() {
         "Token::Ident123456",
         "task-management-service-2024",
         "https://host:8080/a@b",
+        "http://localhost:$PORT/v1/@vite",
+        "http://[::1]/v1/@me",
         "secret = os.environ[\"SECRET1\"]",
         "connect(password=password)",
         "the password is wrong",
