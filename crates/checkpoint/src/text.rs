@@ -182,7 +182,12 @@ pub fn clip(text: &str, budget: usize) -> Cow<'_, str> {
     Cow::Owned(format!("{} […] {}", start.trim_end(), end.trim_start()))
 }
 
-/// The largest cap on each size that keeps their sum within `total`.
+/// The largest cap on each size that keeps their sum within `total`. Small ones stay whole and leave more for the rest.
+///
+/// ```
+/// assert_eq!(checkpoint::fair_cap([900, 0, 10, 500], 310), 150);
+/// assert_eq!(checkpoint::fair_cap([10, 20], 30), usize::MAX);
+/// ```
 pub fn fair_cap(sizes: impl IntoIterator<Item = usize>, mut total: usize) -> usize {
     let mut sizes: Vec<usize> = sizes.into_iter().collect();
     sizes.sort_unstable();

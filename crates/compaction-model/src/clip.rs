@@ -1,5 +1,6 @@
 //! Choosing the messages that become an excerpt and a reference.
 
+use checkpoint::fair_cap;
 use checkpoint::stored::Record;
 use pi_session::{Message, Role};
 use serde::Deserialize;
@@ -39,8 +40,8 @@ pub fn oversized(branch: &Branch, room: &Room) -> Vec<Clip> {
     if room.size <= room.limit || room.fits_after_compaction(history.tokens(unseen.clone()), before) {
         return Vec::new();
     }
-    let sizes = history.outlines()[unseen.clone()].iter().map(|outline| outline.tokens).collect();
-    let cap = fair_share(sizes, room.estimated(room.limit.saturating_sub(room.overhead) / 2));
+    let sizes = history.outlines()[unseen.clone()].iter().map(|outline| outline.tokens);
+    let cap = fair_cap(sizes, room.estimated(room.limit.saturating_sub(room.overhead) / 2));
     unseen.filter_map(|position| clip(branch, position, cap.max(SMALLEST_EXCERPT))).collect()
 }
 
@@ -95,28 +96,4 @@ fn with_signatures(blocks: Value, excerpt: Value) -> Value {
         pairs.for_each(|(block, short)| block[key] = short[key].clone());
     }
     blocks.into()
-}
-
-/// The largest cap at which the sizes add up to `total` at most. Small ones stay whole and leave more for the rest.
-fn fair_share(mut sizes: Vec<usize>, mut total: usize) -> usize {
-    sizes.sort_unstable();
-    for (index, &size) in sizes.iter().enumerate() {
-        let share = total / (sizes.len() - index);
-        if size > share {
-            return share;
-        }
-        total -= size;
-    }
-    usize::MAX
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn small_messages_stay_whole_and_large_ones_share_the_rest() {
-        assert_eq!(fair_share(vec![900, 0, 10, 500], 310), 150);
-        assert_eq!(fair_share(vec![10, 20], 30), usize::MAX);
-    }
 }

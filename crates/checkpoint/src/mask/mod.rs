@@ -11,7 +11,8 @@ use std::ops::Range;
 pub use named::argument;
 
 /// What stands in for a credential.
-const MARK: &str = "[masked]";
+pub const MARK: &str = "[masked]";
+
 /// Replaces each credential that can be recognised with `[masked]`.
 ///
 /// It knows vendors' token prefixes, JSON web tokens, private key blocks, passwords in URLs and commands, headers,

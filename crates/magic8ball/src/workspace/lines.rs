@@ -1,6 +1,6 @@
 //! One file as numbered lines. It is masked whole first, so that no window or search can show part of a credential.
 
-use checkpoint::mask;
+use checkpoint::{MARK, mask};
 use memchr::{memchr_iter, memmem};
 
 use super::output::{Code, MOST_BYTES, MOST_LINES, Output, Page, Range, Refusal};
@@ -9,8 +9,6 @@ use crate::fault::require;
 
 /// How much of a long line is shown on each side of a match.
 const AROUND: usize = 200;
-/// What [`mask`] leaves in a credential's place.
-const MARK: &str = "[masked]";
 
 /// The text without its credentials, and with each line still in its place.
 pub fn masked(text: &str) -> String {
