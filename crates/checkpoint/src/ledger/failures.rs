@@ -108,7 +108,7 @@ impl<'a> Failures<'a> {
         item += &format!(" {}", self.span.reference(step.position));
         match passed {
             Some(position) if *position >= self.span.cut => item + "; it passes after this checkpoint",
-            Some(_) => item + "; a like command passed later",
+            Some(_) => item + "; a similar command passed later",
             None => step.status.reasons.iter().take(reasons).fold(item, |item, line| item + "\n    " + &inert(line)),
         }
     }

@@ -79,6 +79,10 @@ impl<'a> WorkingSet<'a> {
             }
         }
         groups.sort_by_key(|(file, _)| file.is_empty());
+        if let [headed @ .., ("", loose)] = &mut groups[..] {
+            loose.retain(|name| headed.iter().all(|(file, _)| file_name(file) != *name));
+        }
+        groups.retain(|(_, names)| !names.is_empty());
         let lines = groups.into_iter().map(|(file, names)| format!("- {}: {}", label(file), names.join(" ")));
         Section::within(HEADING, budget, busiest.into_iter().chain(lines))
     }

@@ -32,7 +32,7 @@ The earlier conversation was replaced by this checkpoint. `session_recall` searc
 
 ## Working set (names in recent use, by file)
 - retry.rs: next_delay max_attempts
-- elsewhere: retry.rs backs_off
+- elsewhere: backs_off
 
 <read-files>
 src/retry.rs

@@ -13,6 +13,7 @@ const FRAGMENTS: &[&str] = &[
     "a.rs", "snake_case", "camelCase", "password", "token", "Bearer ", "curl ", " -u ", "sk-", "eyJ", "-----BEGIN ",
     "PRIVATE KEY-----", "0123456789abcdefgh", "é", "İ", "漢字", "。", "😀", "\u{1b}", "[", "]", "\u{9b}", "\u{202e}", "<", "</summary>",
     "[ref ", "error", "FAILED", "never ", "tests pass", "exited with code ", "<skill name=\"",
+    "(", "||", "@'", "'@", "C:\\", "Set-Content ", "-Path ", "bash -c ", "git ", "mysql", " -p", "Cookie: ", "密码", "пароль", "key",
 ];
 
 fn text(rng: &mut Rng) -> String {
@@ -24,13 +25,14 @@ fn session(rng: &mut Rng) -> Draft {
     let mut draft = Draft::default();
     for _ in 0..rng.usize(..30) {
         let (first, second, earlier) = (text(rng), text(rng), rng.usize(..=draft.lines.len()));
-        match rng.usize(..9) {
+        match rng.usize(..10) {
             0 | 1 => draft.user(&first),
             2 => draft.assistant(&first),
             3 | 4 => draft.bash(&first, &second, rng.i32(0..2)),
             5 => draft.write(&first, &second),
             6 => draft.tool(&first, json!({&second: [text(rng)]}), &text(rng), rng.bool()),
             7 => draft.edit(earlier, rng.bool().then_some(&first)),
+            8 => draft.tool("powershell", json!({"command": first}), &second, rng.bool()),
             _ => draft.compaction(&first, earlier, Value::Null),
         };
     }
