@@ -73,11 +73,12 @@ pub fn parse(mut reader: impl BufRead) -> Result<Session, Error> {
     let (mut bytes, mut total) = (Vec::new(), 0);
     for number in 1.. {
         bytes.clear();
-        let read = reader.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut bytes)?;
+        let read = reader.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut bytes)?;
         total += read as u64;
         match read {
             0 => break,
-            _ if read > MAX_LINE_BYTES => return Err(Error::LineTooLong(number)),
+            // One more byte would double the buffer.
+            MAX_LINE_BYTES if !bytes.ends_with(b"\n") => return Err(Error::LineTooLong(number)),
             _ if total > MAX_FILE_BYTES => return Err(Error::TooLarge),
             _ => {
                 // The strict check is many times faster.
