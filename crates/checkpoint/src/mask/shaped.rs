@@ -85,8 +85,9 @@ fn private_key(rest: &str) -> Option<Range<usize>> {
     let body = head(&rest[start..], 16_384);
     let body = &body[..body.find("-----BEGIN").unwrap_or(body.len())];
     let is_key = |line: &&str| {
-        line.len() < 8
-            || line.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/').any(|it| it.len() >= 24)
+        let mut runs = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/');
+        // The line at which the output was cut may be of any length.
+        line.len() < 8 || runs.any(|run| run.len() >= 24 || run == line.trim())
     };
     let length = body
         .find("-----END")

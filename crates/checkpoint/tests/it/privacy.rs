@@ -68,6 +68,8 @@ fn credentials_are_masked() {
     assert_eq!(mask(&format!("Cookie: a=1; id={body}")), "Cookie: [masked]");
     assert_eq!(mask(&format!("KEY-sk-{body}")), "KEY-[masked]");
     assert_eq!(mask(&format!("token={} ok", body.repeat(200))), "token=[masked] ok");
+    let cut_short = format!("-----BEGIN PRIVATE KEY-----\n{body}\n{}", &body[..12]);
+    assert_eq!(mask(&cut_short), "-----BEGIN PRIVATE KEY-----[masked]");
     let numbered = format!("1\t-----BEGIN PRIVATE KEY-----\n2\t{body}\n3\t{body}\n(more lines follow)");
     assert_eq!(mask(&numbered), "1\t-----BEGIN PRIVATE KEY-----[masked]\n(more lines follow)");
 }
