@@ -38,5 +38,5 @@ mod words;
 pub use excerpt::excerpt;
 pub use history::{Context, History, Kinds, Outline, Restored};
 pub use ledger::{Budget, Checkpoint, Fate, Options, PinTooLarge, Tally, check_pin, render};
-pub use mask::{MARK, mask};
+pub use mask::{mask, mask_in_place};
 pub use text::fair_cap;

@@ -1,6 +1,6 @@
 //! One file as numbered lines. It is masked whole first, so that no window or search can show part of a credential.
 
-use checkpoint::{MARK, mask};
+use checkpoint::mask_in_place;
 use memchr::{memchr_iter, memmem};
 
 use super::output::{Code, MOST_BYTES, MOST_LINES, Output, Page, Range, Refusal};
@@ -12,21 +12,7 @@ const AROUND: usize = 200;
 
 /// The text without its credentials, and with each line still in its place.
 pub fn masked(text: &str) -> String {
-    let text = text.trim_start_matches('\u{feff}');
-    let whole = mask(text);
-    if breaks(&whole) == breaks(text) {
-        return whole.into_owned();
-    }
-    // Some mark stands for several lines. The pieces between the marks are found again, to count those of each.
-    let pieces: Vec<_> = whole.split(MARK).collect();
-    let (mut kept, mut rest) = (pieces[0].to_owned(), &text[pieces[0].len()..]);
-    for (piece, position) in pieces.iter().zip(1..).skip(1) {
-        let found = if position == pieces.len() { rest.rfind(piece) } else { rest.find(piece) };
-        let (hidden, after) = rest.split_at(found.expect("masking keeps the pieces in their order"));
-        kept.extend([&vec![MARK; breaks(hidden) + 1].join("\n"), *piece]);
-        rest = &after[piece.len()..];
-    }
-    kept
+    mask_in_place(text.trim_start_matches('\u{feff}')).into_owned()
 }
 
 pub fn read(text: &str, request: &Read) -> Result<Output, Refusal> {
@@ -118,6 +104,7 @@ mod tests {
 
     #[test]
     fn masking_moves_no_line_and_hides_no_other() {
+        const MARK: &str = "[masked]";
         let key = "-----BEGIN PRIVATE KEY-----\r\nQ7Q7Q7Q7Q7Q7Q7Q7\r\nQ7Q7Q7Q7\r\n-----END PRIVATE KEY-----";
         let parts = [key, "password=Q7Q7Q7", "-----BEGIN PRIVATE KEY-----Q7Q7Q7Q7Q7Q7Q7Q7\nQ7", MARK, "é", ""];
         let last = "#define HEAD \"-----BEGIN PRIVATE KEY-----\"\nint rest;";
