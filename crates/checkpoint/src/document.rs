@@ -8,7 +8,7 @@ use pi_session::{Block, Body, Entries, Message, Role, ToolCall};
 use crate::notes::tools::leaves;
 use crate::stored::{Details, Method};
 use crate::text::shorten;
-use crate::{History, mask, recall};
+use crate::{History, recall};
 
 /// All that may be shown of the entry, not yet cleaned. `None` if it is hidden or has no text by its nature.
 pub fn text<'a>(history: &History, entries: &'a dyn Entries, position: usize) -> Option<Cow<'a, str>> {

@@ -6,7 +6,6 @@
 //! - [`verified`] and [`classifier`] say what to ask a model, and judge its answers.
 //! - [`recall`] searches and opens what a checkpoint left out, and [`excerpt`] shrinks one oversized message.
 //! - [`stored`] is what we write into a session.
-//! - [`mask`] hides credentials.
 //!
 //! Positions are indexes into the branch. A *cut* is the position of the first entry that stays in the context.
 //! Whatever takes a history and [`Entries`](pi_session::Entries) needs both to be of the same branch.
@@ -26,7 +25,6 @@ mod document;
 mod excerpt;
 mod history;
 mod ledger;
-mod mask;
 mod notes;
 pub mod recall;
 pub mod stored;
@@ -36,7 +34,7 @@ mod vocabulary;
 mod words;
 
 pub use excerpt::excerpt;
-pub use history::{Context, History, Kinds, Outline, Restored};
+pub use history::{Context, Edit, History, Kinds, Outline, Restored};
 pub use ledger::{Budget, Checkpoint, Fate, Options, PinTooLarge, Tally, check_pin, render};
 pub use mask::{mask, mask_in_place};
 pub use text::fair_cap;

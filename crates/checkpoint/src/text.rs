@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use mask::mask;
 use pi_session::tokens::estimate;
-
-use crate::mask::mask;
 
 /// The tags that Pi and we put around text. Session text must not be able to close or open one.
 const TAGS: &[&str] =

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use crate::tokens;
+use crate::usage::Usage;
 
 /// One node of a session tree.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,6 +16,8 @@ pub struct Entry {
     pub parent_id: Option<String>,
     /// What it holds.
     pub body: Body,
+    /// The model call that it records, if any.
+    pub usage: Option<Box<Usage>>,
 }
 
 /// The kinds of entry that matter to the context.

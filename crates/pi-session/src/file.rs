@@ -6,8 +6,8 @@ use std::io::{self, BufRead, Read};
 
 use serde_json::Value;
 
-use crate::wire::Line;
-use crate::{Body, Entry, Role};
+use crate::wire::{Line, unix_time};
+use crate::{Body, Entry, Role, Usage};
 
 /// The longest line that is read.
 pub const MAX_LINE_BYTES: usize = 256 << 20;
@@ -20,10 +20,16 @@ const NEWEST_FORMAT: u64 = 3;
 pub struct Session {
     /// The format version.
     pub version: u64,
+    /// Pi's id for the session.
+    pub id: String,
+    /// When it began, as Unix time in milliseconds.
+    pub time: Option<u64>,
     /// The folder that Pi ran in.
     pub cwd: String,
     /// The branch that ends at the file's last entry, root first.
     pub branch: Vec<Entry>,
+    /// The model calls on the branches that were left, which were paid for too.
+    pub left_usage: Vec<Usage>,
     /// What was wrong but did not stop the reading.
     pub warnings: Vec<Warning>,
 }
@@ -118,6 +124,8 @@ impl Tree {
 
     fn header(&mut self, header: &Value) {
         self.session.version = header["version"].as_u64().unwrap_or(1).max(1);
+        self.session.id = header["id"].as_str().unwrap_or_default().to_owned();
+        self.session.time = header["timestamp"].as_str().and_then(unix_time);
         self.session.cwd = header["cwd"].as_str().unwrap_or_default().to_owned();
         if self.session.version > NEWEST_FORMAT {
             self.session.warnings.push(Warning::Newer(self.session.version));
@@ -166,6 +174,7 @@ impl Tree {
             next = parent;
         }
         session.branch.reverse();
+        session.left_usage = nodes.into_iter().filter_map(|(entry, _)| Some(*entry.usage?)).collect();
         Ok(session)
     }
 }

@@ -102,6 +102,12 @@ impl Shape for Option<i64> {
     }
 }
 
+impl Shape for f64 {
+    fn from_scalar(value: Value) -> Self {
+        value.as_f64().unwrap_or_default()
+    }
+}
+
 impl<T: Shape> Shape for Vec<T> {
     fn from_list<'de, A: SeqAccess<'de>>(mut list: A, depth: u8) -> Result<Self, A::Error> {
         let mut items = Vec::new();

@@ -21,11 +21,13 @@ mod entry;
 pub mod file;
 mod lenient;
 pub mod tokens;
+mod usage;
 mod wire;
 
 use std::borrow::Cow;
 
 pub use entry::{Block, Body, Compaction, Entry, Message, NestedCall, Role, Stop, ToolCall};
+pub use usage::{Amounts, Purpose, Usage};
 
 /// The `data` of a custom entry is read only if its `customType` starts with this.
 pub const OWN_TYPE_PREFIX: &str = "ferropi";

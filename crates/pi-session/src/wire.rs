@@ -4,6 +4,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess};
 use serde_json::Value;
 
 use crate::lenient::{self, Shape, object};
+use crate::usage::{Amounts, Purpose, Usage};
 use crate::{Block, Body, Compaction, Entry, Message, NestedCall, OWN_TYPE_PREFIX, Role, Stop, ToolCall, tokens};
 
 impl<'de> Deserialize<'de> for Entry {
@@ -34,12 +35,35 @@ pub struct Line {
     target_id: String,
     replacement: Replacement,
     payload: Value,
+    usage: RawUsage,
+    usage_kind: String,
+    provider: String,
+    model: String,
+    timestamp: String,
 }
 
 impl Line {
     /// Whether it holds a message, whatever its type says.
     pub fn has_role(&self) -> bool {
         !self.message.role.is_empty()
+    }
+
+    fn usage(&self) -> Option<Usage> {
+        let purpose = match &*self.kind {
+            "message" => {
+                let RawMessage { role, usage, provider, model, timestamp, .. } = &self.message;
+                let usage = usage.read()?;
+                let purpose = if role == "assistant" { Purpose::Reply } else { Purpose::Tool };
+                let time = timestamp.and_then(|time| time.try_into().ok());
+                return Some(Usage { purpose, provider: provider.clone(), model: model.clone(), time, ..usage });
+            }
+            "compaction" => Purpose::Compaction,
+            "branch_summary" => Purpose::BranchSummary,
+            _ => Purpose::Other(self.usage_kind.clone()),
+        };
+        let usage = self.usage.read()?;
+        let time = unix_time(&self.timestamp);
+        Some(Usage { purpose, provider: self.provider.clone(), model: self.model.clone(), time, ..usage })
     }
 }
 
@@ -65,6 +89,11 @@ impl Shape for Line {
         "replacement",
         "details",
         "data",
+        "usage",
+        "kind",
+        "provider",
+        "model",
+        "timestamp",
     ];
 
     fn from_object<'de, A: MapAccess<'de>>(mut object: A, _depth: u8) -> Result<Self, A::Error> {
@@ -84,6 +113,11 @@ impl Shape for Line {
                 "systemMessage" => line.system = lenient::value(object)?,
                 "targetId" => line.target_id = lenient::value(object)?,
                 "replacement" => line.replacement = lenient::value(object)?,
+                "usage" => line.usage = lenient::value(object)?,
+                "kind" => line.usage_kind = lenient::value(object)?,
+                "provider" => line.provider = lenient::value(object)?,
+                "model" => line.model = lenient::value(object)?,
+                "timestamp" if line.kind != "message" => line.timestamp = lenient::value(object)?,
                 // Other extensions' state can be large. The type is unknown here only if the keys were reordered.
                 "details" if matches!(&*line.kind, "" | "compaction") => line.payload = lenient::value(object)?,
                 "data" if line.custom_type.is_empty() || line.custom_type.starts_with(OWN_TYPE_PREFIX) => {
@@ -98,6 +132,7 @@ impl Shape for Line {
 
 impl From<Line> for Entry {
     fn from(line: Line) -> Self {
+        let usage = line.usage().map(Box::new);
         let message = |role, name, content| Body::Message(Message { role, name, content, ..Message::default() });
         let body = match &*line.kind {
             "message" => Body::Message(line.message.into()),
@@ -116,8 +151,14 @@ impl From<Line> for Entry {
             }
             _ => Body::Other,
         };
-        Entry { id: line.id, parent_id: Some(line.parent_id).filter(|id| !id.is_empty()), body }
+        Entry { id: line.id, parent_id: Some(line.parent_id).filter(|id| !id.is_empty()), body, usage }
     }
+}
+
+/// Milliseconds from a time as JavaScript writes it.
+pub fn unix_time(iso: &str) -> Option<u64> {
+    let since = humantime::parse_rfc3339(iso).ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+    since.as_millis().try_into().ok()
 }
 
 object!(RawMessage {
@@ -125,7 +166,9 @@ object!(RawMessage {
     "content" => content: Content,
     "timestamp" => timestamp: Option<i64>,
     "stopReason" => stop_reason: String,
-    "usage" => usage: Usage,
+    "usage" => usage: RawUsage,
+    "provider" => provider: String,
+    "model" => model: String,
     "toolCallId" => tool_call_id: String,
     "toolName" => tool_name: String,
     "isError" => is_error: bool,
@@ -142,12 +185,21 @@ object!(RawMessage {
     "toolsAdded" => tools: Value,
 });
 
-object!(Usage {
+object!(RawUsage {
     "totalTokens" => total: Option<i64>,
     "input" => input: Option<i64>,
     "output" => output: Option<i64>,
     "cacheRead" => cache_read: Option<i64>,
     "cacheWrite" => cache_write: Option<i64>,
+    "cost" => cost: RawCost,
+});
+
+object!(RawCost {
+    "input" => input: f64,
+    "output" => output: f64,
+    "cacheRead" => cache_read: f64,
+    "cacheWrite" => cache_write: f64,
+    "total" => total: f64,
 });
 
 object!(ToolDetails {
@@ -217,7 +269,27 @@ impl Shape for Content {
     }
 }
 
-impl Usage {
+impl RawUsage {
+    /// `None` if nothing was used or charged.
+    fn read(&self) -> Option<Usage> {
+        let count = |tokens: Option<i64>| tokens.and_then(|tokens| tokens.try_into().ok()).unwrap_or(0);
+        let tokens = Amounts {
+            input: count(self.input),
+            output: count(self.output),
+            cache_read: count(self.cache_read),
+            cache_write: count(self.cache_write),
+        };
+        let RawCost { input, output, cache_read, cache_write, total } = self.cost;
+        let cost = Amounts { input, output, cache_read, cache_write };
+        let total_cost = if total > 0.0 { total } else { input + output + cache_read + cache_write };
+        (tokens != Amounts::default() || total_cost > 0.0).then(|| Usage {
+            tokens,
+            cost,
+            total_cost,
+            ..Usage::default()
+        })
+    }
+
     fn context_tokens(&self) -> Option<usize> {
         let parts = [self.input, self.output, self.cache_read, self.cache_write];
         let sum = parts.into_iter().flatten().fold(0, i64::saturating_add);

@@ -2,7 +2,7 @@
 
 use pi_session::file::{self, Error, Session, Warning};
 use pi_session::tokens::estimate;
-use pi_session::{Block, Body, Entry, Role};
+use pi_session::{Block, Body, Entry, Purpose, Role};
 
 const HEADER: &str = r#"{"type":"session","version":3,"cwd":"/repo"}"#;
 
@@ -104,4 +104,27 @@ fn dense_text_costs_more_than_prose_of_its_length() {
     assert!(estimate(&"qZ3x+K9v/B".repeat(100)) > 2 * prose && estimate(&"数据库连接".repeat(200)) > 2 * prose);
     assert!(estimate(&" ".repeat(1000)) < prose / 4);
     assert_eq!(estimate(""), 0);
+}
+
+#[test]
+fn every_model_call_is_read_with_its_purpose_and_time() {
+    let usage = r#""usage":{"input":1,"cacheRead":50,"cost":{"input":0.25,"cacheRead":0.5,"total":0.75}}"#;
+    let time = r#""timestamp":"1970-01-01T00:00:02.500Z""#;
+    let reply = |id| {
+        let message = format!(r#"{{"role":"assistant","provider":"p","model":"m","timestamp":7,{usage}}}"#);
+        format!(r#"{{"type":"message","id":"{id}","message":{message}}}"#)
+    };
+    let session = read(&[
+        &format!(r#"{{"type":"session","version":3,"id":"s",{time}}}"#),
+        &reply("left"),
+        &reply("a"),
+        &format!(r#"{{"type":"usage","id":"b","parentId":"a","kind":"cache_warm","model":"w",{time},{usage}}}"#),
+        &format!(r#"{{"type":"compaction","id":"c","parentId":"b",{usage}}}"#),
+    ]);
+    let calls: Vec<_> = session.branch.iter().map(|entry| entry.usage.as_deref().unwrap()).collect();
+    let seen: Vec<_> = calls.iter().map(|call| (call.purpose.clone(), &*call.model, call.time)).collect();
+    let warm = Purpose::Other("cache_warm".into());
+    assert_eq!(seen, [(Purpose::Reply, "m", Some(7)), (warm, "w", Some(2500)), (Purpose::Compaction, "", None)]);
+    assert!(calls.iter().all(|call| (call.tokens.cache_read, call.cost.input, call.total_cost) == (50, 0.25, 0.75)));
+    assert_eq!((&*session.id, session.time, session.left_usage.len()), ("s", Some(2500), 1));
 }

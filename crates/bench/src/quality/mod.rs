@@ -87,7 +87,7 @@ impl Stop<'_> {
             let first_kept_id = entries[cut].id.clone();
             let body =
                 Body::Compaction(Compaction { summary, first_kept_id, details: details.to_json(), system_tokens: 0 });
-            entries.push(Entry { id: format!("round{round}"), parent_id: None, body });
+            entries.push(Entry { id: format!("round{round}"), body, ..Entry::default() });
             history.push(&entries[entries.len() - 1]);
         }
         checkpoint::render(&history, &entries, &Options::new(self.cut))

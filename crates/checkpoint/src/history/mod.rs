@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use pi_session::{Block, Body, Entries, Entry, Message, Role, Stop};
+use pi_session::{Block, Body, Entries, Entry, Message, OWN_TYPE_PREFIX, Role, Stop};
 
 use crate::notes::speech::without_skill_body;
 use crate::notes::{Note, Notes};
@@ -29,10 +29,22 @@ pub struct History {
     sums: Vec<usize>,
     records: Vec<Noted>,
     compactions: Vec<Compacted>,
-    /// The position of each context edit, and of its target.
-    pub(crate) edits: Vec<(usize, usize)>,
+    edits: Vec<Edit>,
+    /// The position and type of each custom entry of ours.
+    own_entries: Vec<(usize, String)>,
     /// The position and size of each system message.
     system: Vec<(usize, usize)>,
+}
+
+/// A context edit that Pi applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Edit {
+    /// The position of the edit.
+    pub position: usize,
+    /// The position of the entry that it changes.
+    pub target: usize,
+    /// Whether a [`Record::OwnEdit`] announced it. Anyone else's edit hides the original from us too.
+    pub is_ours: bool,
 }
 
 impl History {
@@ -51,7 +63,7 @@ impl History {
     /// Adds the branch's next entry.
     pub fn push(&mut self, entry: &Entry) {
         let position = self.len();
-        self.outlines.push(Outline { id: entry.id.clone(), ..Outline::default() });
+        self.outlines.push(Outline::of(entry));
         self.notes.all.push(Note::default());
         self.positions.insert(entry.id.clone(), position);
         match &entry.body {
@@ -59,6 +71,9 @@ impl History {
             Body::Compaction(compaction) => self.add_compaction(position, compaction, entry.tokens()),
             Body::ContextEdit { target_id, replacement } => self.add_edit(position, target_id, replacement.as_deref()),
             Body::Custom { custom_type, data } => {
+                if custom_type.starts_with(OWN_TYPE_PREFIX) {
+                    self.own_entries.push((position, custom_type.clone()));
+                }
                 let noted = Record::read(custom_type, data).map(|record| Noted { position, record, claimed_by: None });
                 self.records.extend(noted);
             }
@@ -69,14 +84,15 @@ impl History {
 
     /// Forgets the entries from `len` on, and also any earlier ones that they edited: go on from [`len`](Self::len).
     pub fn truncate(&mut self, mut len: usize) {
-        while let Some((_, target)) = self.edits.pop_if(|(position, _)| *position >= len) {
-            len = len.min(target);
+        while let Some(edit) = self.edits.pop_if(|edit| edit.position >= len) {
+            len = len.min(edit.target);
         }
         for outline in self.outlines.drain(len.min(self.outlines.len())..) {
             self.positions.remove(&outline.id);
         }
         self.notes.all.truncate(len);
         self.sums.truncate(len);
+        self.own_entries.retain(|(position, _)| *position < len);
         self.system.retain(|(position, _)| *position < len);
         self.compactions.retain(|compacted| compacted.position < len);
         self.records.retain(|noted| noted.position < len);
@@ -98,6 +114,16 @@ impl History {
     /// Every entry, by position.
     pub fn outlines(&self) -> &[Outline] {
         &self.outlines
+    }
+
+    /// The context edits, in order.
+    pub fn edits(&self) -> &[Edit] {
+        &self.edits
+    }
+
+    /// The positions of our custom entries of this type, in order.
+    pub fn own_entries<'a>(&'a self, custom_type: &'a str) -> impl DoubleEndedIterator<Item = usize> + 'a {
+        self.own_entries.iter().filter(move |(_, known)| known == custom_type).map(|(position, _)| *position)
     }
 
     /// The position of the entry with this id.
@@ -186,8 +212,8 @@ impl History {
         if replacement.is_some() && !matches!(role, Role::User | Role::Assistant | Role::ToolResult | Role::Custom) {
             return;
         }
-        self.edits.push((position, target));
         let ours = self.claim(position, |record| matches!(record, Record::OwnEdit { target } if target == target_id));
+        self.edits.push(Edit { position, target, is_ours: ours });
         let message = Message {
             role,
             content: replacement.unwrap_or_default().to_vec(),

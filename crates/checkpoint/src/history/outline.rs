@@ -1,6 +1,6 @@
 //! Each entry's role and size.
 
-use pi_session::{Block, Message, Role};
+use pi_session::{Amounts, Block, Entry, Message, Role};
 use serde::{Deserialize, Serialize};
 
 /// One entry in brief.
@@ -24,6 +24,10 @@ pub struct Outline {
     pub tokens: usize,
     /// The context size that the provider reported with this reply.
     pub reported_tokens: Option<usize>,
+    /// What its model call cost, in dollars: a reply's, a summary's, a tool's own, or that of a `usage` entry.
+    pub cost: f64,
+    /// The tokens that were billed for that call.
+    pub billed: Amounts<u32>,
     /// The position of the last context edit of it that is not ours.
     pub(crate) hidden_by: Option<usize>,
     /// Its thinking, tool calls and images, in tokens.
@@ -53,6 +57,11 @@ pub struct Kinds {
 }
 
 impl Outline {
+    pub(super) fn of(entry: &Entry) -> Self {
+        let (cost, billed) = entry.usage.as_ref().map(|usage| (usage.total_cost, usage.tokens)).unwrap_or_default();
+        Self { id: entry.id.clone(), cost, billed, ..Self::default() }
+    }
+
     pub(super) fn weigh(&mut self, message: &Message) {
         (self.tokens, self.shares) = (0, [0; 3]);
         if message.excluded {

@@ -22,9 +22,6 @@ const FILLER: &[&str] = &[
     "every", "please", "exact", "exactly", "verbatim", "details", "that", "this", "with", "for", "from", "our", "what",
     "always", "only", "especially", "summary", "are", "was", "not", "保留",
 ];
-/// A query rarely names its language.
-const SQL: &[&str] =
-    &["select * ", "create table", "alter table", "insert into", "create index", " group by ", " join "];
 
 pub struct Focus<'a> {
     span: Span<'a>,
@@ -41,7 +38,6 @@ impl<'a> Focus<'a> {
         let holds = |text: &str, term: &str| {
             let stem = term.strip_suffix('s').filter(|stem| stem.len() >= 4).unwrap_or(term);
             text.contains(stem)
-                || (term == "sql" && (text.starts_with("select ") || SQL.iter().any(|it| text.contains(it))))
         };
         let (mut found, mut seen, mut searched) = (Vec::new(), FxHashSet::default(), 0);
         for position in (0..span.cut).rev().filter(|_| !terms.is_empty()) {

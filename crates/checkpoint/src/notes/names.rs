@@ -1,6 +1,5 @@
 //! The file names and compound identifiers that an entry mentions.
 
-use crate::mask;
 use crate::text::{clean, unbroken_head, word_around};
 use crate::vocabulary::Vocabulary;
 

@@ -4,9 +4,9 @@ use pi_session::ToolCall;
 use serde_json::Value;
 
 use super::{Action, Touch, command, effects, paths, proof};
+use crate::recall;
 use crate::text::{clean_head, one_line};
 use crate::vocabulary::hash;
-use crate::{mask, recall};
 
 /// Keys in lower case and without `_`.
 #[rustfmt::skip]

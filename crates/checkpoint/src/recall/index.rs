@@ -93,10 +93,10 @@ impl Index {
             *self = Self::default();
         }
         let start = self.seen.0;
-        let edits = history.edits.iter().rev().take_while(|(position, _)| *position >= start);
-        let hidden =
-            edits.filter(|(edit, target)| *target < start && history.outlines()[*target].hidden_by == Some(*edit));
-        for position in hidden.map(|(_, target)| *target).chain(start..history.len()) {
+        let edits = history.edits().iter().rev().take_while(|edit| edit.position >= start);
+        let hidden = edits
+            .filter(|edit| edit.target < start && history.outlines()[edit.target].hidden_by == Some(edit.position));
+        for position in hidden.map(|edit| edit.target).chain(start..history.len()) {
             let is_own = history.notes.step(position).is_some_and(|step| step.action.is_recall);
             if !is_own && let Some(text) = document::text(history, entries, position) {
                 self.add(position, history.outlines()[position].hidden_by, clean(&text));

@@ -121,8 +121,8 @@ fn a_focus_keeps_the_passages_on_it() {
     let mut draft = Draft::default();
     draft.user("Find big orders").assistant(&format!("Here:\n\n{query}\n\nThe weather is fine."));
     draft.user("Thanks").assistant("Welcome.");
-    let summary = draft.render(|options| Options { focus: "keep the SQL", ..options }).summary;
-    check(section(&summary, "Focus"), &["keep the SQL", query], &["weather"]);
+    let summary = draft.render(|options| Options { focus: "keep the orders query", ..options }).summary;
+    check(section(&summary, "Focus"), &["keep the orders query", query], &["weather"]);
 }
 
 #[test]

@@ -86,6 +86,6 @@ fn masking_never_fails_and_finds_a_token_in_any_company() {
     for seed in 0..3000 {
         let rng = &mut Rng::with_seed(seed);
         let text = format!("{} {token} {}", text(rng), text(rng));
-        assert!(!checkpoint::mask(&text).contains("Zq7"), "seed {seed}: {text:?}");
+        assert!(!mask::mask(&text).contains("Zq7"), "seed {seed}: {text:?}");
     }
 }

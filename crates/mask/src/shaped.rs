@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::value::{self, has_digit, is_placeholder, is_random, is_token_byte};
-use crate::text::head;
+use crate::value::{self, has_digit, head, is_phrase, is_placeholder, is_random, is_token_byte};
 
 /// How vendors' tokens start, and the least length of the rest.
 #[rustfmt::skip]
@@ -72,10 +71,11 @@ fn vendor_token(before: &str, word: &str) -> Option<usize> {
     let start = usize::from(before.ends_with('\\')) + 2 * usize::from(before.ends_with('%'));
     let is_telegram =
         word.starts_with("AA") && before.strip_suffix(':').is_some_and(|it| it.ends_with(char::is_numeric));
-    let is_token = |start| rest(start).is_some_and(|it| has_digit(it) || it.contains(char::is_uppercase));
+    let is_made_up = |rest: &str| (has_digit(rest) || rest.contains(char::is_uppercase)) && !is_phrase(rest);
+    let is_token = |start| rest(start).is_some_and(is_made_up);
     let mut joined = head(word, 64).match_indices(['-', '_']).map(|(at, _)| at + 1);
     let whole = [0, start].into_iter().find(|&start| is_token(start) || (is_telegram && word.len() == 35));
-    whole.or_else(|| joined.find(|&start| rest(start).is_some_and(is_random)))
+    whole.or_else(|| joined.find(|&start| rest(start).is_some_and(|it| is_random(it) && !is_phrase(it))))
 }
 
 /// The body of a key block. Output that was cut short has no end line, and lines may be numbered or indented.

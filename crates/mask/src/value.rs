@@ -2,13 +2,17 @@
 
 use std::ops::Range;
 
-use super::MARK;
-use crate::text::head;
-
+/// What stands in for a credential.
+pub const MARK: &str = "[masked]";
 /// No quoted value is longer.
 const MAX_BYTES: usize = 4096;
 /// A bare value is judged by this much of it, so that a run of names costs little.
 const JUDGED_BYTES: usize = 160;
+
+/// At most the first `bytes`.
+pub fn head(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
 
 pub fn is_token_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
@@ -63,6 +67,19 @@ pub fn is_random(value: &str) -> bool {
     let numbers = pairs(|a, b| a.is_ascii_alphabetic() && b.is_ascii_digit());
     let humps = pairs(|a, b| a.is_ascii_lowercase() && b.is_ascii_uppercase());
     value.len() >= 16 && is_mixed(value) && (numbers >= 3 || (numbers + humps) * 5 >= value.len().min(26) + 4)
+}
+
+/// Short words and numbers with joints between them, as people name things: `auth0-react`, `1234-fix-login`.
+pub fn is_phrase(value: &str) -> bool {
+    let is_word = |part: &str| {
+        let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        let most_digits = if letters.is_empty() { 6 } else { 3 };
+        let is_cased = letters.bytes().all(|byte| byte.is_ascii_uppercase())
+            || letters.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
+        is_cased && !has_digit(letters) && letters.len() <= 14 && part.len() - letters.len() <= most_digits
+    };
+    let joints = ['-', '_', '.', ':', '/'];
+    value.contains(joints) && value.split(joints).all(is_word)
 }
 
 /// Such as `read_token()` or `config.oauth2.token`.

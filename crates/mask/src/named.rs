@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use super::MARK;
-use super::value::{self, has_digit, is_code, is_mixed, is_placeholder, is_random};
-use crate::text::head;
+use crate::value::{self, MARK, has_digit, head, is_code, is_mixed, is_phrase, is_placeholder, is_random};
 
 /// How the name of a password ends.
 const PASSWORDS: &[&str] =
@@ -19,9 +17,18 @@ const SECRETS: &[&str] = &[
 const KEY_KINDS: &[&str] = &[
     "api", "access", "secret", "private", "account", "signing", "encryption", "master", "subscription", "license", "app",
 ];
+/// What may follow a name to say which of several is meant.
+const STAGES: &[&str] =
+    &["prod", "production", "live", "staging", "stage", "dev", "development", "test", "local", "old", "new", "value"];
+/// After these, a name is of something public about a credential.
+const ABOUT: &[&str] = &["ID", "HASH", "SHA", "NAME", "URL", "URI", "ARN", "PATH", "FILE", "ADDRESS"];
+/// Words that end in `PASS` and are no password.
+const NOT_PASSWORDS: &[&str] = &["BYPASS", "COMPASS", "ASKPASS", "LOWPASS", "HIGHPASS", "RENDERPASS"];
+/// How the name of a type ends, which in an annotation stands where YAML has a value.
+const TYPES: &[&str] = &["string", "str", "bytes", "required", "type", "field", "schema", "hash", "input"];
 /// Names beyond ASCII, without a first letter that may be a capital.
 #[rustfmt::skip]
-const OTHER_NAMES: &[(&str, Kind)] = &[
+pub const OTHER_NAMES: &[(&str, Kind)] = &[
     ("密码", Kind::Password), ("密碼", Kind::Password), ("口令", Kind::Password), ("パスワード", Kind::Password),
     ("비밀번호", Kind::Password), ("ароль", Kind::Password), ("ontraseña", Kind::Password), ("密钥", Kind::Secret),
     ("令牌", Kind::Secret), ("トークン", Kind::Secret), ("APIキー", Kind::Secret), ("окен", Kind::Secret),
@@ -34,14 +41,18 @@ const FILLERS: &[&str] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+pub enum Kind {
     /// Any word may be one.
     Password,
+    /// A password only if it is given as a literal, since the word has other meanings.
+    Pass,
     Secret,
+    /// The name may as well be of something public, so only a value that looks made up counts.
+    Unsure,
 }
 
 pub fn cues() -> impl Iterator<Item = &'static str> {
-    PASSWORDS.iter().chain(SECRETS).copied().chain(["key", "sig="])
+    PASSWORDS.iter().chain(SECRETS).copied().chain(["key", "pass", "sig="])
 }
 
 /// A tool's argument, or the mark if its key makes it a credential.
@@ -59,33 +70,37 @@ pub fn after(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     Some(word.end + found.start..word.end + found.end)
 }
 
-pub fn in_other_scripts(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let names = if text.is_ascii() { &[] } else { OTHER_NAMES };
-    names.iter().flat_map(move |(name, kind)| {
-        let ends = memchr::memmem::find_iter(text.as_bytes(), name).map(|at| at + name.len());
-        ends.filter_map(|end| {
-            nearby(*kind, &text[end..]).map(|found| value::whole(text, end + found.start..end + found.end))
-        })
+fn kind(before: &str, name: &str) -> Option<Kind> {
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
+    by_ending(before, name).or_else(|| {
+        let (start, last) = name.rsplit_once(['_', '-'])?;
+        if STAGES.iter().any(|stage| stage.eq_ignore_ascii_case(last)) {
+            return by_ending(before, start);
+        }
+        let is_variable = !name.contains(char::is_lowercase) && !ABOUT.contains(&last);
+        by_ending(before, start).filter(|_| is_variable).map(|_| Kind::Unsure)
     })
 }
 
-fn kind(before: &str, name: &str) -> Option<Kind> {
-    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
-    let ends = |text: &str, end: &str| {
-        text.len() >= end.len() && text.bytes().rev().zip(end.bytes().rev()).all(|(a, b)| a.to_ascii_lowercase() == b)
-    };
-    let is_key = || {
+fn by_ending(before: &str, name: &str) -> Option<Kind> {
+    let is_variable = !name.contains(char::is_lowercase);
+    let is_secret_key = || {
         let start = name[..name.len() - 3].trim_end_matches(['_', '-']);
         let start = if start.is_empty() { before.strip_suffix(' ').unwrap_or_default() } else { start };
-        (name.ends_with("_KEY") && !name.contains(char::is_lowercase)) || KEY_KINDS.iter().any(|it| ends(start, it))
+        KEY_KINDS.iter().any(|it| ends(start, it))
     };
     let is_in_query = matches!(name, "key" | "sig") && before.ends_with(['?', '&']);
     // `PWD` is the shell's working folder.
-    if PASSWORDS.iter().any(|it| ends(name, it)) && !matches!(name, "PWD" | "OLDPWD") {
+    if matches!(name, "PWD" | "OLDPWD") || NOT_PASSWORDS.iter().any(|it| ends(name, it)) {
+        None
+    } else if PASSWORDS.iter().any(|it| ends(name, it)) || (is_variable && name.len() > 4 && name.ends_with("PASS")) {
         Some(Kind::Password)
+    } else if ends(name, "pass") {
+        Some(Kind::Pass)
+    } else if is_in_query || SECRETS.iter().any(|it| ends(name, it)) || (ends(name, "key") && is_secret_key()) {
+        Some(Kind::Secret)
     } else {
-        (is_in_query || SECRETS.iter().any(|it| ends(name, it)) || (ends(name, "key") && is_key()))
-            .then_some(Kind::Secret)
+        (is_variable && name.ends_with("_KEY")).then_some(Kind::Unsure)
     }
 }
 
@@ -114,12 +129,19 @@ fn assigned(name: &str, kind: Kind, rest: &str) -> Option<Range<usize>> {
     let range = value::at(rest, start)?;
     let found = &rest[range.clone()];
     let is_literal = range.start > start || (is_variable && after == 1 && start == 1) || scheme.is_some();
-    // As in YAML. A type annotation looks the same, but is capitalised or one of a few words.
+    // As in YAML. A type annotation looks the same, but for its last word.
     let is_setting = rest.starts_with(": ")
         && matches!(rest.as_bytes().get(range.end), None | Some(b'\r' | b'\n'))
-        && !found.starts_with(|c: char| c.is_ascii_uppercase())
-        && !["string", "bytes", "required"].contains(&found);
+        && !TYPES.iter().any(|end| ends(found, end))
+        && !matches!(found, "Password" | "Secret");
     let is_secret = match kind {
+        _ if is_prose && !is_literal && !name.starts_with('-') && describes(kind, found) => false,
+        Kind::Unsure => is_random(found) && !is_phrase(found),
+        Kind::Pass => {
+            let is_given =
+                range.start > start || (rest.starts_with('=') && start == 1 && found.parse::<u32>().is_err());
+            found.len() >= 4 && is_given && !found.contains(' ')
+        }
         Kind::Password => {
             found.len() >= 4
                 && found != name
@@ -134,7 +156,7 @@ fn assigned(name: &str, kind: Kind, rest: &str) -> Option<Range<usize>> {
 }
 
 /// The next word after a name, if it looks like a credential by itself.
-fn nearby(kind: Kind, rest: &str) -> Option<Range<usize>> {
+pub fn nearby(kind: Kind, rest: &str) -> Option<Range<usize>> {
     let mut next = rest;
     for _ in 0..24 {
         // YAML puts a value on the next line.
@@ -151,10 +173,23 @@ fn nearby(kind: Kind, rest: &str) -> Option<Range<usize>> {
     let found = rest[range.clone()].split("</").next()?.trim_end_matches(['*', '.', '|']);
     let is_secret = match kind {
         Kind::Password => found.len() >= 6 && (is_mixed(found) || (has_digit(found) && rest[..start].trim().len() > 1)),
-        Kind::Secret => is_random(found),
+        Kind::Secret | Kind::Unsure => is_random(found) && !is_phrase(found),
+        Kind::Pass => false,
     };
-    let is_other = is_code(found) || is_placeholder(found) || is_folder(found) || found.ends_with(':');
+    let is_other =
+        is_code(found) || is_placeholder(found) || is_folder(found) || found.ends_with(':') || describes(kind, found);
     (is_secret && !is_other).then_some(range.start..range.start + found.len())
+}
+
+/// Whether a word in prose says what a credential is like: `8-64`, `base64-encoded`, `auth0-react`.
+fn describes(kind: Kind, word: &str) -> bool {
+    let is_range =
+        word.split_once('-').is_some_and(|(least, most)| [least, most].iter().all(|it| it.parse::<u8>().is_ok()));
+    is_range || (is_phrase(word) && (kind != Kind::Password || word.ends_with("ed")))
+}
+
+fn ends(text: &str, end: &str) -> bool {
+    text.len() >= end.len() && text.as_bytes()[text.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
 }
 
 /// `pwd` also names the working folder.

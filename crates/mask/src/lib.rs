@@ -1,4 +1,7 @@
-//! Hides credentials.
+//! Hides credentials in text. It knows nothing of Pi or of sessions.
+//!
+//! One pass finds the words that may lead to a credential. Each is then judged by its own form, or by the name that
+//! stands before it.
 
 mod cues;
 mod named;
@@ -10,8 +13,8 @@ use std::ops::Range;
 
 pub use named::argument;
 
-/// What stands in for a credential.
-const MARK: &str = "[masked]";
+use cues::Cue;
+use value::MARK;
 
 /// Replaces each credential that can be recognised with `[masked]`.
 ///
@@ -19,7 +22,7 @@ const MARK: &str = "[masked]";
 /// and values given to a name such as `API_KEY` or `--password`. Mask before clipping: half a key is not recognised.
 ///
 /// ```
-/// assert_eq!(checkpoint::mask("postgres://app:hunter2@db/main"), "postgres://app:[masked]@db/main");
+/// assert_eq!(mask::mask("postgres://app:hunter2@db/main"), "postgres://app:[masked]@db/main");
 /// ```
 pub fn mask(text: &str) -> Cow<'_, str> {
     replace(text, |_| MARK.into())
@@ -45,13 +48,14 @@ fn replace(text: &str, mark: impl Fn(&str) -> Cow<'static, str>) -> Cow<'_, str>
 /// Where the credentials are, in order. Those that overlap count as one.
 fn secrets(text: &str) -> Vec<Range<usize>> {
     let mut secrets: Vec<Range<usize>> = Vec::new();
-    for word in cues::words(text) {
-        if secrets.last().is_none_or(|last| !last.contains(&word.start)) {
-            let secret = shaped::at(text, word.clone()).or_else(|| named::after(text, word));
-            secrets.extend(secret.map(|secret| value::whole(text, secret)));
-        }
+    for cue in cues::find(text) {
+        let secret = match cue {
+            Cue::Word(word) if secrets.last().is_some_and(|last| last.contains(&word.start)) => None,
+            Cue::Word(word) => shaped::at(text, word.clone()).or_else(|| named::after(text, word)),
+            Cue::OtherName(kind, end) => named::nearby(kind, &text[end..]).map(|it| end + it.start..end + it.end),
+        };
+        secrets.extend(secret.map(|secret| value::whole(text, secret)));
     }
-    secrets.extend(named::in_other_scripts(text));
     secrets.sort_by_key(|secret| secret.start);
     secrets.dedup_by(|next, last| {
         let overlaps = next.start < last.end;
