@@ -1,0 +1,64 @@
+//! How fast the context grows, and so how early notes must start.
+
+use crate::room::Room;
+use crate::tokens::Reported;
+
+/// How long a model is taken to need for its notes until it has been timed.
+const USUAL_NOTES_MS: u64 = 30_000;
+/// One time tells little about the next.
+const TIME_MARGIN: f64 = 1.25;
+/// The weight of the newest step in the averages.
+const NEWEST_WEIGHT: f64 = 0.3;
+
+/// The growth and duration of recent steps.
+#[derive(Debug, Default)]
+pub struct Pace {
+    /// The size and time of the last reply in this run.
+    last: Option<(Reported, f64)>,
+    /// Tokens and milliseconds a step.
+    average: Option<(f64, f64)>,
+}
+
+/// What the start of notes depends on, apart from the pace.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Bounds {
+    tail: Reported,
+    longest: Reported,
+    notes_ms: f64,
+}
+
+impl Bounds {
+    pub fn of(room: &Room) -> Self {
+        // All that comes after the notes' cut is kept, and must leave room to work in.
+        Self { tail: room.tail(), longest: room.space() / 5 * 3, notes_ms: notes_ms(room) }
+    }
+}
+
+impl Pace {
+    pub fn note_reply(&mut self, size: Reported, at_ms: f64) {
+        let Some((before, then)) = self.last.replace((size, at_ms)).filter(|&(before, _)| before <= size) else {
+            return;
+        };
+        let (tokens, ms) = ((size - before).0 as f64, at_ms - then);
+        let blend = |old: f64, new: f64| old + (new - old) * NEWEST_WEIGHT;
+        self.average = Some(self.average.map_or((tokens, ms), |old| (blend(old.0, tokens), blend(old.1, ms))));
+    }
+
+    /// The pause until the next run is no step.
+    pub fn end_run(&mut self) {
+        self.last = None;
+    }
+
+    /// How far below the trigger notes must start to be ready in time: the kept tail, or more if steps are large.
+    pub fn lead(&self, bounds: Bounds) -> Reported {
+        let Some((tokens, ms)) = self.average else { return bounds.tail };
+        // One more, since notes can start only between steps.
+        let steps = bounds.notes_ms * TIME_MARGIN / ms.max(1.0) + 1.0;
+        Reported((tokens * steps) as u64).min(bounds.longest).max(bounds.tail)
+    }
+}
+
+/// How long the next notes are expected to take.
+pub fn notes_ms(room: &Room) -> f64 {
+    room.situation.writing.and_then(|writing| writing.took_ms).unwrap_or(USUAL_NOTES_MS) as f64
+}

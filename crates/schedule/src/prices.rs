@@ -1,0 +1,104 @@
+//! What tokens cost.
+
+use crate::tokens::Reported;
+
+/// How long a cache is taken to last if the catalog does not say. Few outlive an hour's pause.
+pub const DEFAULT_CACHE_LIFETIME_MS: u64 = 3_600_000;
+/// The usual size of a model's answer when it writes notes.
+pub const NOTES_OUTPUT: Reported = Reported(2_500);
+/// The instructions that go with a request for notes.
+const NOTES_PROMPT: Reported = Reported(1_000);
+
+/// Dollars for a million tokens. A cache rate of zero means that the catalog gives none.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[expect(missing_docs, reason = "the catalog's own fields")]
+pub struct Rates {
+    pub input: f64,
+    pub output: f64,
+    pub cache_read: f64,
+    pub cache_write: f64,
+}
+
+/// A model's price list.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Prices {
+    /// The rates of a small request.
+    pub base: Rates,
+    /// Sizes, each with the rates for the whole of a larger request.
+    pub tiers: Vec<(Reported, Rates)>,
+}
+
+/// The prices that decide whether a compaction pays.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Economy {
+    /// The conversation model's.
+    pub conversation: Prices,
+    /// Who writes the notes.
+    pub writer: Writer,
+}
+
+/// Who writes the notes, and from what.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum Writer {
+    /// Nobody: the checkpoint is free.
+    #[default]
+    Code,
+    /// A model at these prices, from a packed view of the span.
+    Packed(Prices),
+    /// The conversation model, from its own cached prompt.
+    Conversation,
+}
+
+impl Prices {
+    /// Whether the catalog has a price at all.
+    pub fn is_known(&self) -> bool {
+        self.base.input > 0.0
+    }
+
+    /// The price of `tokens` that the cache holds, in a request of `size`.
+    pub fn read(&self, tokens: Reported, size: Reported) -> f64 {
+        let Rates { input, cache_read, .. } = self.at(size);
+        dollars(tokens, if cache_read > 0.0 { cache_read } else { input })
+    }
+
+    /// The price of `tokens` that the cache does not hold yet, in a request of `size`.
+    pub fn write(&self, tokens: Reported, size: Reported) -> f64 {
+        let Rates { input, cache_write, .. } = self.at(size);
+        dollars(tokens, cache_write.max(input))
+    }
+
+    /// The price of a request that uses no cache.
+    pub fn uncached(&self, input: Reported, output: Reported) -> f64 {
+        let rates = self.at(input);
+        dollars(input, rates.input) + dollars(output, rates.output)
+    }
+
+    pub(crate) fn reread(&self, size: Reported) -> f64 {
+        self.read(size, size)
+    }
+
+    fn at(&self, size: Reported) -> Rates {
+        let passed = self.tiers.iter().filter(|(above, _)| size > *above);
+        passed.max_by_key(|(above, _)| *above).map_or(self.base, |(_, rates)| *rates)
+    }
+}
+
+impl Economy {
+    /// The price of notes on a `span` of a context of `size`, which follows a `summary`.
+    pub fn notes(&self, size: Reported, summary: Reported, span: Reported, is_cache_cold: bool) -> f64 {
+        // Bulky results are clipped, which about halves a span.
+        let packed = |prices: &Prices| prices.uncached(NOTES_PROMPT + summary + span / 2, NOTES_OUTPUT);
+        match &self.writer {
+            Writer::Code => 0.0,
+            Writer::Packed(prices) => packed(prices),
+            Writer::Conversation if is_cache_cold => packed(&self.conversation),
+            Writer::Conversation => {
+                self.conversation.reread(size) + self.conversation.uncached(NOTES_PROMPT, NOTES_OUTPUT)
+            }
+        }
+    }
+}
+
+fn dollars(tokens: Reported, rate: f64) -> f64 {
+    tokens.0 as f64 * rate / 1e6
+}

@@ -1,0 +1,5 @@
+//! The schedule, driven by tables and by seeded random sessions.
+
+mod random;
+mod tables;
+mod world;
