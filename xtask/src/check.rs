@@ -17,7 +17,7 @@ pub fn lint(ws: &Workspace) -> Result<()> {
 /// The native tests, and those through the real Pi on whatever is staged.
 pub fn test(ws: &Workspace) -> Result<()> {
     if let Err(error) = toolchain::use_program(&ws.sh, "tmux", "-V") {
-        eprintln!("The tests of the terminal UI will be skipped: {error:#}");
+        eprintln!("The tests of the terminal UI will be ignored: {error:#}");
     }
     Ok(cmd!(ws.sh, "cargo test --workspace --locked --no-fail-fast").run()?)
 }

@@ -1,7 +1,9 @@
 //! Pi's model registry.
 
+use std::rc::Rc;
+
 use async_trait::async_trait;
-use pi_common::host::{Catalog, Data, NativeSummary, Thrown};
+use pi_common::host::{Catalog, Data, Foreign, NativeSummary, Observer, Thrown};
 use pi_common::models::{Kind, Level, Model};
 
 use crate::js::{Js, args};
@@ -21,7 +23,23 @@ pub fn model(model: &Js) -> Model {
         max_tokens: model.at("maxTokens").whole(),
         input_price: price("input"),
         output_price: price("output"),
+        cache_read_price: price("cacheRead"),
+        cache_write_price: price("cacheWrite"),
+        higher_rates: model.at("cost").at("tiers").each().iter().filter_map(Js::read).collect(),
+        cache_seconds: model.at("promptCache").at("short").0.as_f64(),
+        long_cache_seconds: model.at("promptCache").at("long").0.as_f64(),
+        takes_images: model.at("input").call("includes", args!["image"]).is_true(),
     }
+}
+
+/// `Retry-After` holds seconds or a date.
+fn retry_after_ms(headers: &Js) -> Option<f64> {
+    let exact = headers.at("retry-after-ms").text().and_then(|text| text.parse().ok());
+    let standard = headers.at("retry-after").text().map(|text| match text.parse::<f64>() {
+        Ok(seconds) => seconds * 1e3,
+        Err(_) => js_sys::Date::parse(&text) - js_sys::Date::now(),
+    });
+    exact.or(standard).filter(|delay| delay.is_finite()).map(|delay| delay.max(0.0))
 }
 
 impl JsCatalog {
@@ -64,6 +82,44 @@ impl Catalog for JsCatalog {
         host().at("ai").call("clampThinkingLevel", args![self.original(model), level.name()]).read().unwrap_or_default()
     }
 
+    async fn send(
+        &self,
+        model: &Model,
+        context: Data,
+        options: Data,
+        observer: Rc<dyn Observer>,
+    ) -> Result<Data, Thrown> {
+        let (asked, told) = (observer.clone(), observer.clone());
+        let allows = Callback::new(move |payload| asked.allows(&payload[0].clone().data()).into());
+        let responded = Callback::new(move |response| {
+            told.responded(
+                response[0].at("status").read().unwrap_or_default(),
+                retry_after_ms(&response[0].at("headers")),
+            );
+            Js::default()
+        });
+        let progressed = Callback::new(move |piece| {
+            observer.progressed(&piece[0].clone().data(), piece[1].is_true());
+            Js::default()
+        });
+        let options = options
+            .with("onPayload", host().call("payloadGate", &[allows.function()]).data())
+            .with("onResponse", responded.function().data());
+        let request = args![self.original(model), &context, &options];
+        let sent = match model.kind {
+            Kind::Classifier => self.0.call_async("classify", request).await,
+            Kind::Chat => {
+                let stream = self.0.try_call("streamSimple", request).map_err(Js::thrown)?;
+                host().call_async("follow", &[stream, progressed.function()]).await
+            }
+        };
+        sent.map(Js::data).map_err(Js::thrown)
+    }
+
+    fn release_session(&self, id: &str) {
+        host().at("ai").call("cleanupSessionResources", args![id]);
+    }
+
     async fn chat(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown> {
         let stream = self.0.try_call("streamSimple", args![self.original(model), &context, &options]);
         stream.map_err(Js::thrown)?.call_async("result", args![]).await.map(Js::data).map_err(Js::thrown)
@@ -79,7 +135,9 @@ impl Catalog for JsCatalog {
         let stream =
             self.0.try_call("streamSimple", args![self.original(model), &context, &options]).map_err(Js::thrown)?;
         let on_text = Callback::new(move |text| {
-            on_text(text[0].string());
+            if text[1].is_true() {
+                on_text(text[0].string());
+            }
             Js::default()
         });
         host().call_async("follow", &[stream, on_text.function()]).await.map(Js::data).map_err(Js::thrown)

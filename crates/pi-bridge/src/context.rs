@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use pi_common::host::{Catalog, Context, Data, Foreign, Mode, Severity, Signal, Thrown};
+use pi_common::host::{Catalog, Context, Data, Foreign, Mode, NewEntry, NewSession, Severity, Signal, Thrown};
 use pi_common::models::Model;
 use pi_common::view::{Flow, Screen, Window};
 use serde_json::{Value, json};
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::catalog::{JsCatalog, model};
 use crate::js::{Js, args};
 use crate::paint::Painter;
-use crate::runtime::{Callback, host};
+use crate::runtime::{Callback, host, promise};
 
 pub struct JsContext(pub Js);
 
@@ -33,6 +33,18 @@ impl Context for JsContext {
             "tui" => Mode::Tui,
             _ => Mode::Rpc,
         }
+    }
+
+    fn is_printed_command(&self) -> bool {
+        self.0.at("mode").string() == "print" && !self.0.at("waitForIdle").is_absent()
+    }
+
+    fn session_id(&self) -> String {
+        self.session("getSessionId", args![]).string()
+    }
+
+    fn session_file(&self) -> Option<String> {
+        self.session("getSessionFile", args![]).text()
     }
 
     fn cwd(&self) -> String {
@@ -126,6 +138,30 @@ impl Context for JsContext {
         host().call_async("compact", args![self.0.clone(), instructions]).await.map(drop).map_err(Js::thrown)
     }
 
+    async fn new_session(&self, session: NewSession) -> Result<bool, Thrown> {
+        let NewSession { parent, entries, notice, editor_text, prompt } = session;
+        let setup = Callback::new(move |manager| {
+            let appended = entries.iter().try_for_each(|entry| append(&manager[0], entry).map(drop));
+            promise(async { appended.map(|()| Js::default()) })
+        });
+        let with_session = Callback::new(move |ctx| {
+            let ui = ctx[0].at("ui");
+            notice.iter().for_each(|text| _ = ui.call("notify", args![text.as_str(), "info"]));
+            editor_text.iter().for_each(|text| _ = ui.call("setEditorText", args![text.as_str()]));
+            prompt.as_deref().map(|text| ctx[0].call("sendUserMessage", args![text])).into()
+        });
+        let options = Js::default()
+            .with("parentSession", Js::from(parent).data())
+            .with("setup", setup.function().data())
+            .with("withSession", with_session.function().data());
+        let outcome = self.0.call_async("newSession", args![&options]).await.map_err(Js::thrown)?;
+        Ok(!outcome.at("cancelled").is_true())
+    }
+
+    fn set_status(&self, key: &str, text: Option<&str>) {
+        self.0.at("ui").call("setStatus", args![key, text.map(pi_common::text::label)]);
+    }
+
     fn notify(&self, text: &str, severity: Severity) -> Result<(), Thrown> {
         self.0.at("ui").try_call("notify", args![text, Js::of(&severity)]).map(drop).map_err(Js::thrown)
     }
@@ -140,7 +176,10 @@ impl Context for JsContext {
     }
 
     async fn edit(&self, title: &str, text: &str) -> Option<String> {
-        self.ask("editor", args![title, text]).await
+        if self.mode() != Mode::Tui {
+            return self.ask("editor", args![title, text]).await;
+        }
+        host().call_async("edit", args![self.0.clone(), title, text]).await.ok()?.text()
     }
 
     async fn show(&self, screen: Rc<dyn Screen>) {
@@ -160,6 +199,34 @@ impl Context for JsContext {
         let _ = host()
             .call_async("show", &[self.0.clone(), render.function(), stays_open.function(), opened.function(), traits])
             .await;
+    }
+}
+
+fn append(manager: &Js, entry: &NewEntry) -> Result<Js, Js> {
+    match entry {
+        NewEntry::Compaction { summary, tokens_before, details, usage } => manager.try_call(
+            "appendCompaction",
+            args![
+                summary.as_str(),
+                Value::Null,
+                *tokens_before as f64,
+                Js::of(details),
+                true,
+                usage.as_ref().map(Js::of)
+            ],
+        ),
+        NewEntry::Custom { custom_type, data } => {
+            manager.try_call("appendCustomEntry", args![custom_type.as_str(), Js::of(data)])
+        }
+        NewEntry::CustomMessage { custom_type, content, display, details } => manager.try_call(
+            "appendCustomMessageEntry",
+            args![custom_type.as_str(), content.as_str(), *display, Js::of(details)],
+        ),
+        NewEntry::User(text) => {
+            let content = json!([{"type": "text", "text": text}]);
+            let message = json!({"role": "user", "content": content, "timestamp": js_sys::Date::now()});
+            manager.try_call("appendMessage", args![message])
+        }
     }
 }
 

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use pi_common::host::{CompactionSettings, Data, Foreign, OnCrash, Pi, Signal, Task, Thrown, Tree};
-use pi_common::models::Model;
+use pi_common::host::{CompactionSettings, Data, Foreign, OnCrash, Pi, RequestSettings, Signal, Task, Thrown, Tree};
+use pi_common::models::{Level, Model};
 use pi_common::settings::FileSystem;
 use serde_json::{Value, json};
 
@@ -86,6 +86,27 @@ impl Pi for JsPi {
         settings.read().ok_or_else(Thrown::default)
     }
 
+    fn settings(&self) -> Data {
+        self.api.call("getSettings", args![]).data()
+    }
+
+    fn request_settings(&self) -> RequestSettings {
+        let settings = self.sdk.at("SettingsManager").call("inMemory", args![&self.settings()]);
+        let get = |getter| settings.call(getter, args![]);
+        RequestSettings {
+            transport: get("getTransport").string(),
+            thinking_budgets: get("getThinkingBudgets").json(),
+            idle_timeout_ms: get("getHttpIdleTimeoutMs").0.as_f64().unwrap_or_default(),
+            provider_timeout_ms: get("getProviderRetrySettings").at("timeoutMs").0.as_f64(),
+            websocket_connect_timeout_ms: get("getWebSocketConnectTimeoutMs").whole(),
+            retry: get("getRetrySettings").read().unwrap_or_default(),
+        }
+    }
+
+    fn thinking_level(&self) -> Level {
+        self.api.call("getThinkingLevel", args![]).read().unwrap_or_default()
+    }
+
     fn append_entry(&self, custom_type: &str, data: Value) -> Result<(), Thrown> {
         self.act("appendEntry", args![custom_type, data])
     }
@@ -121,12 +142,20 @@ impl Pi for JsPi {
         self.host.call("log", args![line]);
     }
 
+    fn print(&self, line: &str) {
+        self.host.call("print", args![line]);
+    }
+
     fn clock(&self) -> f64 {
         self.host.call("clock", args![]).0.as_f64().unwrap_or_default()
     }
 
     async fn sleep(&self, milliseconds: f64) {
         let _ = self.host.call_async("sleep", args![milliseconds]).await;
+    }
+
+    async fn sleep_alive(&self, milliseconds: f64) {
+        let _ = self.host.call_async("sleepAlive", args![milliseconds]).await;
     }
 
     async fn pause(&self) {
@@ -172,5 +201,9 @@ impl Pi for JsPi {
 
     fn is_overflow(&self, reply: &Data) -> bool {
         self.host.at("ai").call("isContextOverflow", args![reply]).is_true()
+    }
+
+    fn is_retryable(&self, reply: &Data) -> bool {
+        self.host.at("ai").call("isRetryableAssistantError", args![reply]).is_true()
     }
 }

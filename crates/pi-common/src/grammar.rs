@@ -4,7 +4,12 @@ use serde::Serialize;
 
 use crate::host::{Catalog, Pi};
 use crate::models::{Kind, Level, Model, choosable};
-use crate::text::label;
+use crate::text::{label, likely, shorten};
+
+/// What is left of a terminal of 60 columns inside the margins of Pi's notices.
+const HELP_WIDTH: usize = 58;
+/// Where a form's description starts.
+const HELP_COLUMN: usize = 22;
 
 /// Every way to type a command's arguments. The first form that matches wins.
 pub struct Grammar<'a, A> {
@@ -21,8 +26,10 @@ pub struct Form<A> {
     pub action: A,
     /// Its words.
     pub slots: &'static [Slot],
-    /// What it does, in a few words.
+    /// What it does, in a few words. Without any, the help leaves the form out.
     pub help: &'static str,
+    /// Its heading in the help.
+    pub group: &'static str,
 }
 
 /// One word of a [`Form`]. All but `Word` are captured. Fixed words match in any letter case.
@@ -76,7 +83,31 @@ pub type Words<'a> = &'a dyn Fn(&str) -> Vec<(String, String)>;
 impl<A> Form<A> {
     /// A form.
     pub const fn new(action: A, slots: &'static [Slot], help: &'static str) -> Self {
-        Self { action, slots, help }
+        Self { action, slots, help, group: "" }
+    }
+
+    /// Puts the form under a heading of the help.
+    pub const fn under(mut self, group: &'static str) -> Self {
+        self.group = group;
+        self
+    }
+
+    fn usage(&self) -> String {
+        self.slots.iter().map(Slot::usage).collect::<Vec<_>>().join(" ")
+    }
+
+    fn help_lines(&self) -> Vec<String> {
+        let usage = if self.slots.is_empty() { "(nothing)".into() } else { self.usage() };
+        let mut lines = fill(&usage, HELP_WIDTH - 2);
+        let mut help = fill(self.help, HELP_WIDTH - HELP_COLUMN).into_iter();
+        let room = HELP_COLUMN - 2;
+        if let [only] = &mut lines[..]
+            && only.len() + 2 <= room
+        {
+            *only = format!("{only:room$}{}", help.next().unwrap_or_default());
+        }
+        lines.extend(help.map(|line| format!("{:room$}{line}", "")));
+        lines.into_iter().map(|line| format!("  {line}")).collect()
     }
 
     fn keyword(&self) -> Option<&'static str> {
@@ -88,21 +119,61 @@ impl<A> Form<A> {
 }
 
 impl<A: Copy> Grammar<'_, A> {
-    /// The action and the captured words, or else the usage of the forms that the user may have meant.
+    /// The action and the captured words, or else one line on what the user may have meant.
     pub fn parse<'t>(&self, text: &'t str) -> Result<(A, Vec<&'t str>), String> {
         let meant = self.meant_by(text);
         let matched = meant.iter().find_map(|form| {
             let (captured, rest) = capture(form.slots, text)?;
             rest.trim().is_empty().then_some((form.action, captured))
         });
-        matched.ok_or_else(|| {
-            if meant.iter().any(|form| form.keyword().is_some()) { self.list(&meant) } else { self.usage() }
-        })
+        matched.ok_or_else(|| self.mistake(text, &meant))
     }
 
-    /// Every form, one a line.
+    /// Every form under its heading, within 60 columns. Headings come in the order of their first forms.
     pub fn usage(&self) -> String {
-        self.list(&self.forms.iter().collect::<Vec<_>>())
+        self.help(&[])
+    }
+
+    /// [`usage`](Self::usage), with these headings first.
+    pub fn help(&self, first: &[&str]) -> String {
+        let shown = || self.forms.iter().filter(|form| !form.help.is_empty());
+        let mut groups = first.to_vec();
+        for form in shown() {
+            if !groups.contains(&form.group) {
+                groups.push(form.group);
+            }
+        }
+        let mut lines = vec![format!("Usage: {} …", self.command)];
+        for group in groups {
+            lines.extend((!group.is_empty()).then(|| format!("\n{group}")));
+            lines.extend(shown().filter(|form| form.group == group).flat_map(Form::help_lines));
+        }
+        lines.join("\n")
+    }
+
+    /// A command that parses, and that differs from `text` by one mistyped word or a forgotten subcommand.
+    pub fn correction(&self, text: &str) -> Option<String> {
+        let words: Vec<_> = text.split_whitespace().collect();
+        let parses = |form: &Form<A>, words: &[&str]| {
+            let text = words.join(" ");
+            capture(form.slots, &text).is_some_and(|(_, rest)| rest.is_empty()).then_some(text)
+        };
+        let named = || self.forms.iter().filter_map(|form| Some((form, form.keyword()?)));
+        let forgotten = named()
+            .filter(|(form, _)| matches!(form.slots.get(1), Some(Slot::OneOf(_) | Slot::Word(_))))
+            .find_map(|(form, keyword)| parses(form, &[&[keyword], &words[..]].concat()));
+        let mistyped = || {
+            let keyword = likely(words.first()?, named().map(|(_, keyword)| keyword))?;
+            named().filter(|(_, word)| *word == keyword).find_map(|(form, _)| {
+                let mended = words.iter().enumerate().map(|(at, &word)| match form.slots.get(at) {
+                    Some(Slot::Word(fixed)) => likely(word, [*fixed]).unwrap_or(word),
+                    Some(Slot::OneOf(choices)) => likely(word, choices.iter().copied()).unwrap_or(word),
+                    _ => word,
+                });
+                parses(form, &mended.collect::<Vec<_>>())
+            })
+        };
+        mistyped().or(forgotten).map(|arguments| format!("{} {}", self.command, label(&shorten(&arguments, 60))))
     }
 
     /// Suggestions for the last word of `typed`.
@@ -141,14 +212,33 @@ impl<A: Copy> Grammar<'_, A> {
         self.forms.iter().filter(|form| form.keyword() == keyword).collect()
     }
 
-    fn list(&self, forms: &[&Form<A>]) -> String {
-        let line = |form: &&Form<A>| {
-            let words: Vec<_> = form.slots.iter().map(Slot::usage).collect();
-            let words = if words.is_empty() { "(nothing)".into() } else { words.join(" ") };
-            format!("\n  {words}: {}", form.help)
-        };
-        format!("Usage: {}{}", self.command, forms.iter().map(line).collect::<String>())
+    fn mistake(&self, text: &str, meant: &[&Form<A>]) -> String {
+        let (command, first) = (self.command, text.split_whitespace().next().unwrap_or_default());
+        if let Some(correction) = self.correction(text) {
+            return format!("Did you mean {correction}?");
+        }
+        let keywords = self.forms.iter().filter_map(Form::keyword);
+        let keyword = meant.iter().find_map(|form| form.keyword()).or_else(|| likely(first, keywords));
+        let forms = self.forms.iter().filter(|form| keyword.is_some() && form.keyword() == keyword);
+        match forms.map(Form::usage).collect::<Vec<_>>().join(", or ") {
+            usage if usage.is_empty() => {
+                format!("`{}` is not a subcommand. {command} help lists them.", label(&shorten(first, 30)))
+            }
+            usage => format!("Usage: {command} {usage}"),
+        }
     }
+}
+
+/// Breaks a text into lines after its spaces and bars.
+fn fill(text: &str, width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_inclusive([' ', '|']) {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + word.trim_end().chars().count() <= width => line.push_str(word),
+            _ => lines.push(word.into()),
+        }
+    }
+    lines.iter().map(|line| line.trim_end().into()).collect()
 }
 
 impl Slot {
@@ -222,6 +312,7 @@ fn capture<'t>(slots: &[Slot], mut text: &'t str) -> Option<(Vec<&'t str>, &'t s
             _ if word.is_empty() => return None,
             Slot::Word(choice) => _ = among(&[choice])?,
             Slot::OneOf(words) => captured.push(among(words)?),
+            Slot::Selector if !word.contains('/') => return None,
             Slot::Text(_) => captured.push(word.trim_end()),
             _ => captured.push(word),
         }
@@ -252,8 +343,37 @@ mod tests {
     }
 
     #[test]
-    fn a_mistyped_subcommand_gets_its_own_usage_and_is_no_provider() {
-        assert_eq!(GRAMMAR.parse("ahead maybe"), Err("Usage: /x\n  ahead on|off: switch".into()));
-        assert_eq!(GRAMMAR.parse("one two three"), Err(GRAMMAR.usage()));
+    fn a_mistake_gets_one_line_and_a_subcommand_is_no_provider() {
+        let cases = [
+            ("ahead maybe", "Usage: /x ahead on|off"),
+            ("ahead offf", "Did you mean /x ahead off?"),
+            ("off", "Did you mean /x ahead off?"),
+            ("pni a b", "Did you mean /x pin a b?"),
+            ("ahaed", "Usage: /x ahead on|off"),
+            ("one two three", "`one` is not a subcommand. /x help lists them."),
+        ];
+        for (typed, expected) in cases {
+            assert_eq!(GRAMMAR.parse(typed), Err(expected.into()));
+        }
+    }
+
+    #[test]
+    fn help_is_grouped_and_wraps_within_a_narrow_terminal() {
+        let forms = [
+            Form::new(0, &[Slot::Word("fallback"), Slot::Selector], "a model to try next").under("Settings"),
+            Form::new(1, &[Slot::Word("pin"), Slot::Text("text")], "keep these words through every later compaction")
+                .under("Daily"),
+            Form::new(2, &[Slot::Word("hidden")], ""),
+        ];
+        let expected = "Usage: /x …
+
+Daily
+  pin <text>          keep these words through every later
+                      compaction
+
+Settings
+  fallback <provider>/<model>
+                      a model to try next";
+        assert_eq!(Grammar { command: "/x", forms: &forms }.help(&["Daily"]), expected);
     }
 }

@@ -73,6 +73,30 @@ pub struct Model {
     pub input_price: f64,
     /// Dollars for a million output tokens.
     pub output_price: f64,
+    /// Dollars for a million tokens read from the cache.
+    pub cache_read_price: f64,
+    /// Dollars for a million tokens written to the cache. Zero where that costs what input does.
+    pub cache_write_price: f64,
+    /// The rates of requests above a size.
+    pub higher_rates: Vec<Rates>,
+    /// How long the provider keeps a cached prompt by default, if the catalog says.
+    pub cache_seconds: Option<f64>,
+    /// How long it keeps one under `PI_CACHE_RETENTION=long`, if the catalog says.
+    pub long_cache_seconds: Option<f64>,
+    /// Whether it reads images.
+    pub takes_images: bool,
+}
+
+/// Dollars for a million tokens of each kind, for the whole of a request whose input is above a size.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+#[expect(missing_docs, reason = "Pi's own fields")]
+pub struct Rates {
+    pub input_tokens_above: u64,
+    pub input: f64,
+    pub output: f64,
+    pub cache_read: f64,
+    pub cache_write: f64,
 }
 
 /// Why a selection cannot be used.
@@ -165,7 +189,20 @@ impl Model {
 
     /// The list price in dollars of a request without caching.
     pub fn price(&self, input_tokens: u64, output_tokens: u64) -> f64 {
-        (input_tokens as f64 * self.input_price + output_tokens as f64 * self.output_price) / 1e6
+        let rates = self.rates(input_tokens);
+        (input_tokens as f64 * rates.input + output_tokens as f64 * rates.output) / 1e6
+    }
+
+    /// The rates of a request with that much input, cached or not.
+    pub fn rates(&self, input_tokens: u64) -> Rates {
+        let reached = self.higher_rates.iter().filter(|rates| input_tokens > rates.input_tokens_above);
+        reached.max_by_key(|rates| rates.input_tokens_above).copied().unwrap_or(Rates {
+            input_tokens_above: 0,
+            input: self.input_price,
+            output: self.output_price,
+            cache_read: self.cache_read_price,
+            cache_write: self.cache_write_price,
+        })
     }
 }
 

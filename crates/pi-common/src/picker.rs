@@ -5,10 +5,16 @@ use std::rc::Rc;
 
 use crate::host::{Context, Mode, Pi};
 use crate::models::{Kind, Model, Selection, choosable};
-use crate::text::label;
+use crate::text::{count, label, shorten};
 use crate::view::{Flow, Key, Row, Screen, Style};
 
 const MOST_ROWS: usize = 10;
+/// The columns before a model's id, and those of its price and window.
+const MARGIN: usize = 4;
+const FACT_COLUMNS: usize = 20;
+/// In fewer columns the price and window are left out. In more they stay near the name.
+const LEAST_COLUMNS: usize = 50;
+const MOST_COLUMNS: usize = 84;
 /// From this height up there is room for borders, the model's name and key hints.
 const DECORATED_HEIGHT: usize = 10;
 
@@ -26,16 +32,26 @@ pub struct Choices<'a> {
 
 /// Asks the user for a model. `None` if they cancel, or if there is no UI.
 pub async fn ask(pi: Rc<dyn Pi>, ctx: &dyn Context, choices: Choices<'_>) -> Result<Option<Model>, String> {
+    ask_suggesting(pi, ctx, choices, None).await
+}
+
+/// [`ask`], with one model marked as suggested. It is preselected unless one is in use.
+pub async fn ask_suggesting(
+    pi: Rc<dyn Pi>,
+    ctx: &dyn Context,
+    choices: Choices<'_>,
+    suggested: Option<&Selection>,
+) -> Result<Option<Model>, String> {
     let models = choosable(&*ctx.catalog(), choices.kind).await;
     if models.is_empty() {
         let kind = if choices.kind == Kind::Chat { "chat" } else { "classifier" };
         return Err(format!("No {kind} model has credentials. Use /login, or add one to models.json."));
     }
-    let picker = Rc::new(Picker::new(choices, models, Box::new(move |query, texts| pi.fuzzy(query, texts))));
+    let picker = Rc::new(Picker::new(choices, suggested, models, Box::new(move |query, texts| pi.fuzzy(query, texts))));
     let index = match ctx.mode() {
         Mode::NoUi => None,
         Mode::Rpc => {
-            let labels: Vec<_> = picker.models.iter().map(|model| label(&model.to_string())).collect();
+            let labels: Vec<_> = (0..picker.models.len()).map(|index| label(&picker.option(index))).collect();
             let title = match picker.models.first().filter(|_| picker.has_current) {
                 Some(current) => format!("{} (current: {current})", picker.title),
                 None => picker.title.clone(),
@@ -54,9 +70,10 @@ type Search = Box<dyn Fn(&str, &[String]) -> Vec<usize>>;
 
 struct Picker {
     title: String,
-    /// The current one first, then by provider.
+    /// The current one first, then the suggested one, then by provider.
     models: Vec<Model>,
     has_current: bool,
+    suggested: Option<usize>,
     shortlist: Vec<usize>,
     search: Search,
     state: RefCell<State>,
@@ -72,14 +89,17 @@ struct State {
 }
 
 impl Picker {
-    fn new(choices: Choices<'_>, mut models: Vec<Model>, search: Search) -> Self {
+    fn new(choices: Choices<'_>, suggested: Option<&Selection>, mut models: Vec<Model>, search: Search) -> Self {
         let Choices { title, shortlist, current, .. } = choices;
         let is_current = |model: &Model| current.is_some_and(|current| model.is(current));
-        models.sort_by(|a, b| is_current(b).cmp(&is_current(a)).then_with(|| a.provider.cmp(&b.provider)));
-        let listed = |index: &usize| shortlist.iter().any(|selection| models[*index].is(selection));
+        let is_suggested = |model: &Model| suggested.is_some_and(|suggested| model.is(suggested));
+        models.sort_by_cached_key(|model| (!is_current(model), !is_suggested(model), model.provider.clone()));
+        let suggested = suggested.filter(|_| !shortlist.is_empty());
+        let listed = |index: &usize| shortlist.iter().chain(suggested).any(|selection| models[*index].is(selection));
         let picker = Self {
             title: title.into(),
             has_current: models.first().is_some_and(is_current),
+            suggested: models.iter().position(is_suggested),
             shortlist: (0..models.len()).filter(listed).collect(),
             models,
             search,
@@ -87,6 +107,17 @@ impl Picker {
         };
         picker.filter(&mut picker.state.borrow_mut());
         picker
+    }
+
+    /// A model as a line of a plain dialog.
+    fn option(&self, index: usize) -> String {
+        let model = &self.models[index];
+        let parts = [model.to_string(), price(model), window(model), self.mark(index).trim().into()];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+    }
+
+    fn mark(&self, index: usize) -> &'static str {
+        if self.suggested == Some(index) { " suggested" } else { "" }
     }
 
     fn filter(&self, state: &mut State) {
@@ -101,7 +132,7 @@ impl Picker {
         state.selected = 0;
     }
 
-    fn list(&self, state: &State, height: usize) -> Vec<Row> {
+    fn list(&self, state: &State, width: usize, height: usize) -> Vec<Row> {
         if state.matches.is_empty() {
             return vec![Row::Clipped(vec![Style::Muted.label("  No model matches")])];
         }
@@ -111,16 +142,43 @@ impl Picker {
             let index = state.matches[position];
             let (style, cursor) =
                 if position == state.selected { (Style::Accent, "→ ") } else { (Style::Text, "  ") };
+            let model = &self.models[index];
+            let (provider, mark) = (format!(" [{}]", model.provider), self.mark(index));
+            let room = width.min(MOST_COLUMNS).saturating_sub(MARGIN + FACT_COLUMNS + mark.len());
+            let (id, provider, facts) = if width < LEAST_COLUMNS {
+                (model.id.clone(), provider, String::new())
+            } else {
+                let id = shorten(&model.id, room.saturating_sub(provider.len().min(room / 3)));
+                let left = room.saturating_sub(id.chars().count());
+                let provider = shorten(&provider, left);
+                let gap = left.saturating_sub(provider.chars().count());
+                (id, provider, format!("{:gap$}{:>14}{:>6}", "", price(model), window(model)))
+            };
             Row::Clipped(vec![
                 style.label(cursor),
                 // In front, where a narrow terminal does not cut it off.
                 Style::Success.label(if index == 0 && self.has_current { "✓ " } else { "  " }),
-                style.label(&self.models[index].id),
-                Style::Muted.label(&format!(" [{}]", self.models[index].provider)),
+                style.label(&id),
+                Style::Muted.label(&provider),
+                Style::Success.label(mark),
+                Style::Muted.label(&facts),
             ])
         };
         (first..first + height).map(row).collect()
     }
+}
+
+/// Dollars for a million tokens in and out. The catalog gives zero where it knows no price.
+fn price(model: &Model) -> String {
+    let rounded = |dollars: f64| (dollars * 1e3).round() / 1e3;
+    if model.input_price <= 0.0 {
+        return String::new();
+    }
+    format!("${}/${}", rounded(model.input_price), rounded(model.output_price))
+}
+
+fn window(model: &Model) -> String {
+    model.context_window.filter(|&tokens| tokens > 0).map(count).unwrap_or_default()
 }
 
 impl Screen for Picker {
@@ -128,13 +186,15 @@ impl Screen for Picker {
         let state = self.state.borrow();
         let height = height.saturating_sub(2).max(1);
         if height == 1 {
-            return self.list(&state, 1);
+            return self.list(&state, width, 1);
         }
         if height < DECORATED_HEIGHT {
-            return [vec![Row::Input], self.list(&state, height - 1)].concat();
+            return [vec![Row::Input], self.list(&state, width, height - 1)].concat();
         }
         let about = state.matches.get(state.selected).map_or(String::new(), |&index| {
-            format!("{}/{} · {}", state.selected + 1, state.matches.len(), self.models[index].name)
+            let model = &self.models[index];
+            let unit = if price(model).is_empty() { "" } else { " · $ in/out per 1M tokens" };
+            format!("{}/{} · {}{unit}", state.selected + 1, state.matches.len(), model.name)
         });
         let tab = match (self.shortlist.is_empty(), state.shows_all) {
             (true, _) => "",
@@ -148,7 +208,7 @@ impl Screen for Picker {
             Row::Clipped(vec![Style::Dim.label(keys), Style::Dim.label(tab)]),
             Row::Rule,
         ];
-        let list = self.list(&state, height - head.len() - foot.len());
+        let list = self.list(&state, width, height - head.len() - foot.len());
         [head, list, foot].concat()
     }
 
@@ -190,20 +250,42 @@ mod tests {
         let current = Selection::new("zed", "m4");
         let choices = Choices { title: "Pick", kind: Kind::Chat, shortlist, current: Some(&current) };
         let contains = |query: &str, texts: &[String]| (0..texts.len()).filter(|&i| texts[i].contains(query)).collect();
-        Picker::new(choices, (0..30).map(model).collect(), Box::new(contains))
+        Picker::new(choices, None, (0..30).map(model).collect(), Box::new(contains))
     }
 
     fn lines(picker: &Picker, height: usize) -> Vec<String> {
         let text = |row| match row {
-            Row::Clipped(spans) => spans.iter().map(|span| span.text()).collect(),
+            Row::Clipped(spans) => spans.iter().map(|span| span.text()).collect::<String>().trim_end().into(),
             other => format!("{other:?}"),
         };
-        picker.rows(80, height).into_iter().map(text).collect()
+        picker.rows(60, height).into_iter().map(text).collect()
     }
 
     #[test]
     fn the_current_model_leads_and_the_rest_go_by_provider() {
         assert_eq!(lines(&picker(vec![]), 6), ["Input", "→ ✓ m4 [zed]", "    m1 [acme]", "    m3 [acme]"]);
+    }
+
+    #[test]
+    fn the_suggested_model_is_preselected_and_each_shows_its_price_and_window() {
+        let model = |id: &str, input_price| Model {
+            provider: "acme".into(),
+            id: id.into(),
+            input_price,
+            output_price: input_price * 5.0,
+            context_window: Some(200_000),
+            ..Model::default()
+        };
+        let models = vec![model("a-very-long-name-of-a-large-model-2027", 5.0), model("small", 0.3)];
+        let choices = Choices { title: "Pick", kind: Kind::Chat, shortlist: vec![], current: None };
+        let all = Box::new(|_: &str, texts: &[String]| (0..texts.len()).collect());
+        let picker = Picker::new(choices, Some(&Selection::new("acme", "small")), models, all);
+        let expected = [
+            "→   small [acme] suggested                   $0.3/$1.5  200k",
+            "    a-very-long-name-of-a-large-… [acme]        $5/$25  200k",
+        ];
+        assert_eq!(lines(&picker, 6)[1..], expected);
+        assert_eq!(picker.option(0), "acme/small · $0.3/$1.5 · 200k · suggested");
     }
 
     #[test]

@@ -7,6 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::host::Data;
 
+/// A message that a model finished, for whatever reason but an error.
+pub struct Answer {
+    /// As Pi gave it.
+    pub message: Data,
+    /// Its text, stop reason and usage.
+    pub reply: Reply,
+}
+
 /// An assistant message, without its thinking and without the provider's error text.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Reply {

@@ -1,24 +1,19 @@
-//! Telling the user, in every mode.
-
-use serde_json::json;
+//! Telling the user, in every mode, and never the model.
 
 use crate::host::{Context, Mode, Pi, Severity};
 use crate::text::sanitise;
 
-/// Shows a notice, or without a UI appends a message of `custom_type` that starts no turn.
-///
-/// Such a message reaches the conversation model, so `text` must hold nothing from the session.
-pub fn report(pi: &dyn Pi, ctx: &dyn Context, custom_type: &str, severity: Severity, text: &str) {
+/// Shows a notice. Without a UI, a command's answer in print mode goes to standard output, and all else to standard
+/// error under the extension's `name`, so that a script gets only what it asked for.
+pub fn report(pi: &dyn Pi, ctx: &dyn Context, name: &str, severity: Severity, text: &str) {
     let text = sanitise(text);
-    let delivered = if ctx.mode() == Mode::NoUi {
-        let level = if severity == Severity::Error { severity } else { Severity::Info };
-        pi.send_message(
-            json!({"customType": custom_type, "content": text, "display": true, "details": {"level": level}}),
-        )
+    if ctx.mode() != Mode::NoUi {
+        if ctx.notify(&text, severity).is_err() {
+            pi.log(&format!("[{name}] A report could not be shown."));
+        }
+    } else if severity == Severity::Info && ctx.is_printed_command() {
+        pi.print(&text);
     } else {
-        ctx.notify(&text, severity)
-    };
-    if delivered.is_err() {
-        pi.log(&format!("{custom_type}: a report could not be shown."));
+        pi.log(&format!("[{name}] {text}"));
     }
 }

@@ -27,6 +27,19 @@ pub fn shorten(text: &str, most: usize) -> String {
     }
 }
 
+/// The known word that a mistyped one most likely stands for, if any is near.
+pub fn likely<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // No word of ours is long, and the comparison takes quadratic time.
+    let typed: String = typed.chars().take(64).collect::<String>().to_lowercase();
+    let distance = |word: &str| {
+        let word = word.to_lowercase();
+        let is_start = typed.len().min(word.len()) >= 3 && (word.starts_with(&typed) || typed.starts_with(&word));
+        let edits = strsim::osa_distance(&typed, &word);
+        (is_start || edits <= word.len().div_ceil(4)).then_some(edits)
+    };
+    known.into_iter().filter_map(|word| Some((distance(word)?, word))).min_by_key(|near| near.0).map(|near| near.1)
+}
+
 /// A count as Pi's footer writes it: `340`, `1.2k`, `200k`, `1.0M`.
 pub fn count(number: u64) -> String {
     let scaled = number as f64 / 1e3;

@@ -31,6 +31,7 @@
 //! | Script the models, and see what they were sent | [`Reply`], [`Request`], [`Provider`], [`Gate`] |
 //! | Read and write files while Pi runs | [`Home`], which is `pi.home` |
 //! | Get a session | [`Draft`] by hand, [`generate`] at any size, [`real_sessions`] |
+//! | Have a test ignored where there is no tmux, or no real session | [`needs`] |
 //! | Do anything else that an extension can | [`Pi::eval`], [`Setup::extension`] |
 //!
 //! **Defaults.** Two models, `mock/chat` (the conversation's) and `mock/cheap`, each with a window of 200,000
@@ -69,6 +70,7 @@ pub use rpc::{Answer, EXITED, Pi};
 pub use serde_json::{Value, json};
 pub use setup::{Printed, Setup};
 pub use terminal::Terminal;
+pub use testkit_macros::needs;
 
 /// How long any wait may take. Only a failing test waits this long, so it allows for a very busy machine.
 pub const PATIENCE: Duration = Duration::from_secs(120);

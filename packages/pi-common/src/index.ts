@@ -1,19 +1,21 @@
 // Connects a ferropi wasm module to Pi. The other half is the pi-bridge crate.
 import { readFileSync } from "node:fs";
+import { Writable } from "node:stream";
 import * as ai from "@earendil-works/pi-ai";
 import * as sdk from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
 import { nodeFiles } from "./files.ts";
 import { Guard } from "./guard.ts";
-import { drawn, type Screen, show } from "./terminal.ts";
+import { drawn, edit, type Screen, show } from "./terminal.ts";
 
 type Context = sdk.ExtensionContext;
 type Model = ai.Model<ai.Api>;
 type Manifest = { name: string; version: string; dependencies?: Record<string, string> };
 type Recorded = [method: string, ...args: unknown[]][];
-type OnCrash = { result?: unknown; report?: [customType: string, text: string] | null };
+type OnCrash = { result?: unknown; report?: [name: string, text: string] | null };
 type Subscribe = (event: string, handler: (event: unknown, ctx: Context) => unknown) => () => void;
 type Send = (context: unknown, options: unknown) => Promise<ai.AssistantMessage>;
+type OnPiece = (piece: string | false, isText: boolean) => void;
 type Compact = Parameters<typeof sdk.compact>;
 
 /** Starts the extension whose package holds `entryUrl`. */
@@ -56,10 +58,10 @@ function registrations(pi: sdk.ExtensionAPI, guard: Guard, packageName: string):
     try {
       return await guard.handle(kind, name, { input, ctx });
     } catch {
-      const [customType, content] = onCrash.report ?? [packageName, crashed];
+      const [extension, content] = onCrash.report ?? [packageName, crashed];
       try {
         if (ctx.hasUI) ctx.ui.notify(content, "error");
-        else pi.sendMessage({ customType, content, display: true, details: { level: "error" } }, { triggerTurn: false });
+        else log(`[${extension}] ${content}`);
       } catch {
         log(crashed);
       }
@@ -135,9 +137,12 @@ function services(pi: sdk.ExtensionAPI, guard: Guard): object {
     ai,
     tui,
     log,
+    // In print mode Pi points the stream's own `write` at standard error, to keep stray logs out of its answer.
+    print: (line: string): unknown => Writable.prototype.write.call(process.stdout, `${line}\n`, "utf8"),
     argv: process.argv,
     clock: (): number => performance.now(),
     sleep: (milliseconds: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, milliseconds).unref()),
+    sleepAlive: (milliseconds: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, milliseconds)),
     pause: (): Promise<void> => new Promise((resolve) => setImmediate(resolve)),
     remember: (value: unknown): void => void (memory = value),
     remembered: (): unknown => memory,
@@ -166,9 +171,15 @@ function services(pi: sdk.ExtensionAPI, guard: Guard): object {
     savedTrust: (cwd: string): boolean | null => new sdk.ProjectTrustStore(sdk.getAgentDir()).get(cwd),
     customData: (ctx: Context, customType: string): unknown[] =>
       ctx.sessionManager.getBranch().flatMap((it) => (it.type === "custom" && it.customType === customType ? [it.data] : [])),
-    async follow(stream: ai.AssistantMessageEventStream, onText: (text: string) => void): Promise<ai.AssistantMessage> {
-      for await (const event of stream) if (event.type === "text_delta") onText(event.delta);
+    async follow(stream: ai.AssistantMessageEventStream, onPiece: OnPiece): Promise<ai.AssistantMessage> {
+      for await (const event of stream) {
+        if ("delta" in event ? event.delta : event.type.endsWith("_end")) onPiece("delta" in event && event.delta, event.type === "text_delta");
+      }
       return stream.result();
+    },
+    // An exception is the only way to stop Pi from sending.
+    payloadGate: (allows: (payload: unknown) => unknown) => (payload: unknown): void => {
+      if (!allows(payload)) throw new Error("The request was withheld");
     },
     compactionSettings: (model?: Model): unknown =>
       sdk.SettingsManager.inMemory({ compaction: pi.getSettings().compaction }).getCompactionSettings(model),
@@ -179,6 +190,8 @@ function services(pi: sdk.ExtensionAPI, guard: Guard): object {
       const stream = (_model: Model, context: unknown, options: unknown): unknown => ({ result: () => send(context, options) });
       return sdk.compact(preparation, model, undefined, undefined, focus, signal, level, stream as Compact[7]);
     },
+    edit: (ctx: Context, title: string, text: string): unknown =>
+      edit(ctx, title, text, sdk.SettingsManager.inMemory(pi.getSettings()).getExternalEditorCommand()),
     show: (ctx: Context, ...screen: Screen): unknown => show(guard, ctx, screen),
   };
 }

@@ -1,5 +1,5 @@
 // Pi's TUI components around views that Rust draws.
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type ExtensionContext, ExtensionEditorComponent } from "@earendil-works/pi-coding-agent";
 import { type Component, Input } from "@earendil-works/pi-tui";
 import type { Call, Guard } from "./guard.ts";
 
@@ -37,6 +37,17 @@ export function drawn(guard: Guard, part: string, name: string, call: Call): Com
       return kept.lines;
     },
   };
+}
+
+/** Pi's editor dialog with the cursor at the top, which `ui.editor` has no option for. */
+export function edit(ctx: ExtensionContext, title: string, text: string, command?: string): Promise<string | undefined> {
+  type Inside = { editor?: { getText(): string; setTextInternal?(text: string, cursor: "start"): void } };
+  return ctx.ui.custom<string | undefined>((tui, _theme, keybindings, done) => {
+    const dialog = new ExtensionEditorComponent(tui, keybindings, title, text, done, () => done(undefined), undefined, command);
+    const { editor } = dialog as unknown as Inside;
+    editor?.setTextInternal?.(editor.getText(), "start");
+    return dialog;
+  });
 }
 
 /** Gives a screen the keyboard until it closes. */

@@ -1,6 +1,8 @@
 //! Pi as an extension sees it, and an extension as Pi sees it.
 
 mod data;
+mod request;
+mod session;
 mod signal;
 mod tree;
 
@@ -12,6 +14,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::data::{Data, Foreign};
+pub use self::request::{Observer, RequestSettings, RetrySettings};
+pub use self::session::{NewEntry, NewSession};
 pub use self::signal::{Aborted, Signal, unless_aborted};
 pub use self::tree::{Batch, Tree};
 use crate::grammar::Completion;
@@ -74,6 +78,12 @@ pub trait Pi {
     fn set_active_tools(&self, names: &[String]);
     /// Pi's own compaction settings for a conversation model.
     fn compaction_settings(&self, model: Option<&Model>) -> Result<CompactionSettings, Thrown>;
+    /// Pi's settings, the project's merged into the global ones. Each call copies them.
+    fn settings(&self) -> Data;
+    /// Pi's settings for requests.
+    fn request_settings(&self) -> RequestSettings;
+    /// The conversation's reasoning level.
+    fn thinking_level(&self) -> Level;
 
     /// Appends a custom entry, which never reaches the model.
     fn append_entry(&self, custom_type: &str, data: Value) -> Result<(), Thrown>;
@@ -92,10 +102,14 @@ pub trait Pi {
     async fn queue_file_change(&self, path: &str, work: Box<dyn FnOnce()>) -> Result<(), Thrown>;
     /// Writes a line to standard error.
     fn log(&self, line: &str);
+    /// Writes a line to standard output.
+    fn print(&self, line: &str);
     /// Milliseconds on a clock that never goes back.
     fn clock(&self) -> f64;
     /// Waits, without keeping the process alive.
     async fn sleep(&self, milliseconds: f64);
+    /// Waits, and keeps the process alive meanwhile.
+    async fn sleep_alive(&self, milliseconds: f64);
     /// Lets Pi draw and take keys in the middle of long work.
     async fn pause(&self);
     /// Runs a task in the background.
@@ -119,6 +133,8 @@ pub trait Pi {
     fn estimate_tokens(&self, message: &Data) -> u64;
     /// Whether a failed reply is a provider's refusal of too long a request.
     fn is_overflow(&self, reply: &Data) -> bool;
+    /// Whether Pi would try a failed reply's request again.
+    fn is_retryable(&self, reply: &Data) -> bool;
 }
 
 /// The session that an event, command or tool call belongs to.
@@ -128,6 +144,12 @@ pub trait Pi {
 pub trait Context {
     /// How the user is attached.
     fn mode(&self) -> Mode;
+    /// Whether this is a command in print mode, whose answer is what standard output is for.
+    fn is_printed_command(&self) -> bool;
+    /// The session's id, by which providers route and cache the conversation.
+    fn session_id(&self) -> String;
+    /// The session's file, unless it is kept in memory. Pi writes it only after the first message.
+    fn session_file(&self) -> Option<String>;
     /// The working folder.
     fn cwd(&self) -> String;
     /// Whether Pi loads the project's own settings.
@@ -173,14 +195,18 @@ pub trait Context {
     async fn execute_tool(&self, name: &str, arguments: Value, signal: &dyn Signal) -> Result<Data, Thrown>;
     /// Has Pi compact, as `/compact` does. Aborts a run that is going on.
     async fn compact(&self, instructions: Option<&str>) -> Result<(), Thrown>;
+    /// Replaces the session, and gives false if another extension forbade that. Only a command's context can.
+    async fn new_session(&self, session: NewSession) -> Result<bool, Thrown>;
 
+    /// Sets or clears a short text in the footer.
+    fn set_status(&self, key: &str, text: Option<&str>);
     /// Shows a notice. Does nothing without a UI.
     fn notify(&self, text: &str, severity: Severity) -> Result<(), Thrown>;
     /// Asks the user to pick one option.
     async fn select(&self, title: &str, options: &[String]) -> Option<usize>;
     /// Asks the user yes or no. No without a UI.
     async fn confirm(&self, title: &str, message: &str) -> bool;
-    /// Lets the user edit a text.
+    /// Lets the user edit a text, from its top.
     async fn edit(&self, title: &str, text: &str) -> Option<String>;
     /// Shows a screen in the terminal until it closes.
     async fn show(&self, screen: Rc<dyn Screen>);
@@ -199,6 +225,16 @@ pub trait Catalog {
     fn levels(&self, model: &Model) -> Vec<Level>;
     /// The nearest level that a chat model advertises.
     fn clamp(&self, model: &Model, level: Level) -> Level;
+    /// Sends one request to a chat model or a classifier. Extensions go through `request::Request`.
+    async fn send(
+        &self,
+        model: &Model,
+        context: Data,
+        options: Data,
+        observer: Rc<dyn Observer>,
+    ) -> Result<Data, Thrown>;
+    /// Closes the sockets that Pi keeps open for a session id.
+    fn release_session(&self, id: &str);
     /// Sends one chat request, and gives the assistant message.
     async fn chat(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown>;
     /// [`chat`](Self::chat), telling `on_text` each piece of the text as it comes.
@@ -255,7 +291,7 @@ pub struct CompactionSettings {
 pub struct OnCrash {
     /// The result to give Pi.
     pub result: Option<Value>,
-    /// The error to report, and its custom message type.
+    /// The error to report, after the name of the extension.
     pub report: Option<(&'static str, String)>,
 }
 

@@ -55,9 +55,18 @@ pub fn definition<Input: JsonSchema, Output: JsonSchema>(
         "description": description,
         "exposure": "model-only",
         "parameters": input_schema::<Input>(),
+        // Without it, Codex's models fill in every optional argument.
+        "constrainedSampling": {"type": "json_schema", "strict": "prefer"},
         "outputSchema": output_schema::<Output>(),
         "annotations": {"readOnlyHint": read_only, "destructiveHint": false, "idempotentHint": idempotent, "openWorldHint": open_world},
     })
+}
+
+/// Adds a tool's line and its guidelines to the system prompt, for as long as the tool is offered.
+pub fn with_guidelines(mut definition: Value, snippet: &str, guidelines: &[&str]) -> Value {
+    definition["promptSnippet"] = snippet.into();
+    definition["promptGuidelines"] = json!(guidelines);
+    definition
 }
 
 /// The word that stands for a variant in JSON.
@@ -108,6 +117,10 @@ pub fn input_schema<T: JsonSchema>() -> Value {
             }
         }
         schema.remove("default");
+        // OpenAI refuses an object without `properties`, and with it the whole request.
+        if schema.get("type").is_some_and(|kind| kind == "object") && schema.get("properties").is_none() {
+            schema.insert("properties".into(), json!({}));
+        }
     })
 }
 

@@ -1,0 +1,31 @@
+use serde_json::Value;
+
+use crate::reply::Usage;
+
+/// A session to open in place of the current one. Its steps happen in the order of its fields.
+#[derive(Default)]
+pub struct NewSession {
+    /// The file of the session that it comes from.
+    pub parent: Option<String>,
+    /// What it starts with. Pi writes its file only once it holds a user's or an assistant's message.
+    pub entries: Vec<NewEntry>,
+    /// Shown to the user.
+    pub notice: Option<String>,
+    /// Put in the editor.
+    pub editor_text: Option<String>,
+    /// Sent as the user's, which starts a run.
+    pub prompt: Option<String>,
+}
+
+/// An entry of a [`NewSession`].
+#[expect(missing_docs, reason = "Pi's own fields")]
+pub enum NewEntry {
+    /// A compaction that keeps none of the entries before it.
+    Compaction { summary: String, tokens_before: u64, details: Value, usage: Option<Usage> },
+    /// Data that never reaches the model.
+    Custom { custom_type: String, data: Value },
+    /// A message of ours that the model sees.
+    CustomMessage { custom_type: String, content: String, display: bool, details: Value },
+    /// A message from the user, which starts no run.
+    User(String),
+}
