@@ -90,7 +90,7 @@ impl Catalog for JsCatalog {
         observer: Rc<dyn Observer>,
     ) -> Result<Data, Thrown> {
         let (asked, told) = (observer.clone(), observer.clone());
-        let allows = Callback::new(move |payload| asked.allows(&payload[0].clone().data()).into());
+        let payload = Callback::new(move |built| asked.payload(built[0].clone().data()).as_ref().into());
         let responded = Callback::new(move |response| {
             told.responded(
                 response[0].at("status").read().unwrap_or_default(),
@@ -103,7 +103,7 @@ impl Catalog for JsCatalog {
             Js::default()
         });
         let options = options
-            .with("onPayload", host().call("payloadGate", &[allows.function()]).data())
+            .with("onPayload", host().call("payloadGate", &[payload.function()]).data())
             .with("onResponse", responded.function().data());
         let request = args![self.original(model), &context, &options];
         let sent = match model.kind {

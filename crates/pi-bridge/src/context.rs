@@ -87,6 +87,10 @@ impl Context for JsContext {
         self.0.at("scopedModels").each().iter().map(|scoped| model(&scoped.at("model"))).collect()
     }
 
+    fn sent_payload(&self) -> Option<Data> {
+        host().call("sentPayload", args![self.0.clone()]).present().map(Js::data)
+    }
+
     fn system_prompt(&self) -> String {
         self.0.call("getSystemPrompt", args![]).string()
     }
@@ -204,11 +208,11 @@ impl Context for JsContext {
 
 fn append(manager: &Js, entry: &NewEntry) -> Result<Js, Js> {
     match entry {
-        NewEntry::Compaction { summary, tokens_before, details, usage } => manager.try_call(
+        NewEntry::Compaction { summary, keeps_previous, tokens_before, details, usage } => manager.try_call(
             "appendCompaction",
             args![
                 summary.as_str(),
-                Value::Null,
+                if *keeps_previous { manager.call("getLeafId", args![]) } else { Value::Null.into() },
                 *tokens_before as f64,
                 Js::of(details),
                 true,

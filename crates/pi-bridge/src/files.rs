@@ -13,16 +13,19 @@ pub struct NodeFiles(pub Js);
 
 impl NodeFiles {
     fn call(&self, method: &str, arguments: &[Js]) -> Result<Js> {
-        self.0.try_call(method, arguments).map_err(|error| {
-            let kind = match error.at("code").string().as_str() {
-                "EEXIST" => ErrorKind::AlreadyExists,
-                "ENOENT" => ErrorKind::NotFound,
-                "EACCES" | "EPERM" => ErrorKind::PermissionDenied,
-                _ => ErrorKind::Other,
-            };
-            Error::new(kind, error.at("message").string())
-        })
+        self.0.try_call(method, arguments).map_err(io_error)
     }
+}
+
+pub fn io_error(error: Js) -> Error {
+    let kind = match error.at("code").string().as_str() {
+        "EEXIST" => ErrorKind::AlreadyExists,
+        "ENOENT" => ErrorKind::NotFound,
+        "EACCES" | "EPERM" => ErrorKind::PermissionDenied,
+        "ENOTSUP" | "EOPNOTSUPP" | "ENOSYS" => ErrorKind::Unsupported,
+        _ => ErrorKind::Other,
+    };
+    Error::new(kind, error.at("message").string())
 }
 
 impl FileSystem for NodeFiles {

@@ -9,7 +9,7 @@ use pi_common::models::{Level, Model};
 use pi_common::settings::FileSystem;
 use serde_json::{Value, json};
 
-use crate::files::NodeFiles;
+use crate::files::{NodeFiles, io_error};
 use crate::js::{Js, JsSignal, args};
 use crate::runtime::{Callback, host, spawn};
 
@@ -54,6 +54,10 @@ impl Pi for JsPi {
 
     fn subscribe_once_used(&self, event: &str) {
         self.host.call("subscribeOnceUsed", args![event]);
+    }
+
+    fn watch_payloads(&self, on: bool) {
+        self.host.call("watchPayloads", args![on]);
     }
 
     fn unsubscribe(&self, event: &str) {
@@ -129,6 +133,10 @@ impl Pi for JsPi {
 
     fn tree(&self) -> Rc<dyn Tree> {
         Rc::new(NodeFiles(self.host.at("files")))
+    }
+
+    async fn read_json_lines(&self, path: &str) -> std::io::Result<Vec<Data>> {
+        Ok(self.host.at("files").call_async("readJsonLines", args![path]).await.map_err(io_error)?.items())
     }
 
     async fn queue_file_change(&self, path: &str, work: Box<dyn FnOnce()>) -> Result<(), Thrown> {

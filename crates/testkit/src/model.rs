@@ -60,6 +60,24 @@ impl Model {
         self.with(json!({"cost": {"input": input, "output": output, "cacheRead": 0, "cacheWrite": 0}}))
     }
 
+    /// Dollars for a million tokens read from the cache and written to it. Call it after [`prices`](Self::prices).
+    /// The provider then keeps a prompt cache for this model, as it does for every model of Pi's own catalog.
+    pub fn cache_prices(self, read: f64, write: f64) -> Self {
+        self.with(json!({"cost": {"cacheRead": read, "cacheWrite": write}}))
+    }
+
+    /// The input, output, cache read and cache write prices of a request with more input than `tokens`.
+    pub fn prices_above(self, tokens: usize, [input, output, read, write]: [f64; 4]) -> Self {
+        let tier = json!({"inputTokensAbove": tokens, "input": input, "output": output, "cacheRead": read, "cacheWrite": write});
+        self.with(json!({"cost": {"tiers": [tier]}}))
+    }
+
+    /// The cache's lifetime as the catalog declares it. Only [`Provider::expire_cache`](crate::Provider::expire_cache)
+    /// really ends it.
+    pub fn cache_seconds(self, seconds: f64) -> Self {
+        self.with(json!({"promptCache": {"short": seconds}}))
+    }
+
     /// Leaves the model's provider without a key, so give it a provider of its own.
     pub fn without_credentials(self) -> Self {
         Self { has_credentials: false, ..self }

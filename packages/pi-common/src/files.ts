@@ -26,6 +26,26 @@ export function nodeFiles(guard: Guard): object {
         const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(most, fs.fstatSync(file).size - offset)));
         return bytes.subarray(0, fs.readSync(file, bytes, 0, bytes.length, offset));
       }),
+    // Not readline, which also breaks lines at U+2028. A torn line is passed over, as Pi does.
+    async readJsonLines(path: string): Promise<unknown[]> {
+      const values: unknown[] = [];
+      let open = "";
+      const take = (line: string): void => {
+        try {
+          values.push(JSON.parse(line.trim()));
+        } catch {
+          // Torn, or blank.
+        }
+      };
+      for await (const chunk of fs.createReadStream(path, { encoding: "utf8", highWaterMark: BATCH_BYTES })) {
+        const lines = (chunk as string).split("\n");
+        lines[0] = open + lines[0];
+        open = lines.pop() ?? "";
+        lines.forEach(take);
+      }
+      take(open);
+      return values;
+    },
     // Lists cross as one string: a name holds neither a slash nor a NUL.
     list: (path: string): string =>
       fs.readdirSync(path, { withFileTypes: true }).map((entry) => `${kind(entry)}/${entry.name}`).join("\0"),

@@ -6,6 +6,7 @@ import * as sdk from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
 import { nodeFiles } from "./files.ts";
 import { Guard } from "./guard.ts";
+import { payloads } from "./payloads.ts";
 import { drawn, edit, type Screen, show } from "./terminal.ts";
 
 type Context = sdk.ExtensionContext;
@@ -28,7 +29,7 @@ export function load(pi: sdk.ExtensionAPI, entryUrl: string): void {
   }
   const guard = new Guard(new URL("dist/", entryUrl));
   const registrar = registrations(pi, guard, consumer.name) as Record<string, (...args: unknown[]) => void>;
-  guard.host = { ...registrar, ...services(pi, guard), files: nodeFiles(guard) };
+  guard.host = { ...registrar, ...services(pi, guard), ...payloads(pi), files: nodeFiles(guard) };
   // They were recorded when the package was built, so Pi's start does not wait for the module.
   for (const [method, ...args] of readJson<Recorded>(new URL("dist/registrations.json", entryUrl))) registrar[method]?.(...args);
 }
@@ -178,8 +179,10 @@ function services(pi: sdk.ExtensionAPI, guard: Guard): object {
       return stream.result();
     },
     // An exception is the only way to stop Pi from sending.
-    payloadGate: (allows: (payload: unknown) => unknown) => (payload: unknown): void => {
-      if (!allows(payload)) throw new Error("The request was withheld");
+    payloadGate: (replace: (built: unknown) => unknown) => (built: unknown): unknown => {
+      const payload = replace(built);
+      if (!payload) throw new Error("The request was withheld");
+      return payload;
     },
     compactionSettings: (model?: Model): unknown =>
       sdk.SettingsManager.inMemory({ compaction: pi.getSettings().compaction }).getCompactionSettings(model),

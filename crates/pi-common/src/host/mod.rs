@@ -63,6 +63,8 @@ pub trait Pi {
     /// Subscribes for good to an event that only clears state, and so matters only once the extension has been used.
     /// Until then its module is not even compiled.
     fn subscribe_once_used(&self, event: &str);
+    /// Starts or stops keeping what [`Context::sent_payload`] gives.
+    fn watch_payloads(&self, on: bool);
     /// Ends a subscription, if there is one.
     fn unsubscribe(&self, event: &str);
 
@@ -98,6 +100,8 @@ pub trait Pi {
     fn files(&self) -> Rc<dyn FileSystem>;
     /// The file system, for reading many files.
     fn tree(&self) -> Rc<dyn Tree>;
+    /// Each line of a file that is JSON, read without stalling Pi.
+    async fn read_json_lines(&self, path: &str) -> std::io::Result<Vec<Data>>;
     /// Runs `work` when Pi's queue of changes to that file reaches it.
     async fn queue_file_change(&self, path: &str, work: Box<dyn FnOnce()>) -> Result<(), Thrown>;
     /// Writes a line to standard error.
@@ -172,6 +176,8 @@ pub trait Context {
     fn model(&self) -> Option<Model>;
     /// The user's shortlist from `--models` or `enabledModels`; empty if there is none.
     fn scoped_models(&self) -> Vec<Model>;
+    /// The body of the conversation's latest request since [`Pi::watch_payloads`], as every extension left it.
+    fn sent_payload(&self) -> Option<Data>;
     /// The system prompt.
     fn system_prompt(&self) -> String;
     /// Pi's count of the tokens in the context, and of the window. It walks the whole branch.

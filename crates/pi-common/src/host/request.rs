@@ -5,8 +5,8 @@ use super::Data;
 
 /// Watches one request on its way.
 pub trait Observer {
-    /// Whether this body may go to the provider.
-    fn allows(&self, payload: &Data) -> bool;
+    /// The body to send for the one that Pi built, if any may go.
+    fn payload(&self, built: Data) -> Option<Data>;
     /// An HTTP response began.
     fn responded(&self, status: u16, retry_after_ms: Option<f64>);
     /// A piece of text, of thinking or of a tool call came. A keep-alive is none.

@@ -20,8 +20,8 @@ pub struct NewSession {
 /// An entry of a [`NewSession`].
 #[expect(missing_docs, reason = "Pi's own fields")]
 pub enum NewEntry {
-    /// A compaction that keeps none of the entries before it.
-    Compaction { summary: String, tokens_before: u64, details: Value, usage: Option<Usage> },
+    /// A compaction that keeps only the entry just before it, or none.
+    Compaction { summary: String, keeps_previous: bool, tokens_before: u64, details: Value, usage: Option<Usage> },
     /// Data that never reaches the model.
     Custom { custom_type: String, data: Value },
     /// A message of ours that the model sees.

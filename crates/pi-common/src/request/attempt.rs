@@ -15,14 +15,15 @@ use crate::reply::{Answer, Reply, Stop, Usage};
 
 type OnUsage = Rc<dyn Fn(&Model, Usage)>;
 type OnText = Rc<dyn Fn(&str)>;
-type Allows = Rc<dyn Fn(&Data) -> bool>;
+type OnPayload = Rc<dyn Fn(Data) -> Option<Data>>;
 
 /// What the caller wants to be told or asked.
 #[derive(Clone)]
 pub struct Hooks {
     pub usage: OnUsage,
     pub text: Option<OnText>,
-    pub allows: Option<Allows>,
+    pub progress: Rc<dyn Fn()>,
+    pub payload: OnPayload,
 }
 
 pub struct Attempt {
@@ -119,9 +120,10 @@ impl Seen {
 }
 
 impl Observer for Seen {
-    fn allows(&self, payload: &Data) -> bool {
-        self.was_withheld.set(self.hooks.allows.as_ref().is_some_and(|allows| !allows(payload)));
-        !self.was_withheld.get()
+    fn payload(&self, built: Data) -> Option<Data> {
+        let payload = (self.hooks.payload)(built);
+        self.was_withheld.set(payload.is_none());
+        payload
     }
 
     fn responded(&self, status: u16, retry_after_ms: Option<f64>) {
@@ -131,6 +133,7 @@ impl Observer for Seen {
 
     fn progressed(&self, piece: &Data, is_text: bool) {
         self.last_progress.set(self.pi.clock());
+        (self.hooks.progress)();
         if let Some(tell) = self.hooks.text.as_ref().filter(|_| is_text) {
             self.text.borrow_mut().push_str(&piece.text().unwrap_or_default());
             tell(&self.text.borrow());
@@ -140,7 +143,7 @@ impl Observer for Seen {
 
 impl Default for Hooks {
     fn default() -> Self {
-        Self { usage: Rc::new(|_, _| ()), text: None, allows: None }
+        Self { usage: Rc::new(|_, _| ()), text: None, progress: Rc::new(|| ()), payload: Rc::new(Some) }
     }
 }
 

@@ -140,9 +140,16 @@ impl Request {
         self
     }
 
-    /// Shows `allows` the body that the provider would get. If it says no, the cause is [`Cause::Withheld`].
-    pub fn only_if(mut self, allows: impl Fn(&Data) -> bool + 'static) -> Self {
-        self.hooks.allows = Some(Rc::new(allows));
+    /// Tells each sign of life: a piece of text, of thinking or of a tool call.
+    pub fn on_progress(mut self, tell: impl Fn() + 'static) -> Self {
+        self.hooks.progress = Rc::new(tell);
+        self
+    }
+
+    /// Gives `replace` the body that the provider would get, and sends what it returns. If that is nothing, the
+    /// cause is [`Cause::Withheld`].
+    pub fn payload(mut self, replace: impl Fn(Data) -> Option<Data> + 'static) -> Self {
+        self.hooks.payload = Rc::new(replace);
         self
     }
 
