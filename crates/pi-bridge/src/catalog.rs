@@ -13,6 +13,8 @@ pub struct JsCatalog(pub Js);
 
 pub fn model(model: &Js) -> Model {
     let price = |key| model.at("cost").at(key).0.as_f64().unwrap_or_default();
+    let lifetime_ms =
+        model.at("promptCache").present().map(|_| host().at("ai").call("getPromptCacheTtlMs", args![model.clone()]));
     Model {
         kind: model.at("type").read().unwrap_or_default(),
         provider: model.at("provider").string(),
@@ -26,8 +28,7 @@ pub fn model(model: &Js) -> Model {
         cache_read_price: price("cacheRead"),
         cache_write_price: price("cacheWrite"),
         higher_rates: model.at("cost").at("tiers").each().iter().filter_map(Js::read).collect(),
-        cache_seconds: model.at("promptCache").at("short").0.as_f64(),
-        long_cache_seconds: model.at("promptCache").at("long").0.as_f64(),
+        cache_seconds: lifetime_ms.and_then(|lifetime| lifetime.0.as_f64()).map(|milliseconds| milliseconds / 1e3),
         takes_images: model.at("input").call("includes", args!["image"]).is_true(),
     }
 }

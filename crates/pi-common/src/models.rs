@@ -79,10 +79,8 @@ pub struct Model {
     pub cache_write_price: f64,
     /// The rates of requests above a size.
     pub higher_rates: Vec<Rates>,
-    /// How long the provider keeps a cached prompt by default, if the catalog says.
+    /// How long the provider keeps a cached prompt under the retention in effect, if the catalog says.
     pub cache_seconds: Option<f64>,
-    /// How long it keeps one under `PI_CACHE_RETENTION=long`, if the catalog says.
-    pub long_cache_seconds: Option<f64>,
     /// Whether it reads images.
     pub takes_images: bool,
 }

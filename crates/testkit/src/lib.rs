@@ -29,6 +29,7 @@
 //! | Talk to Pi | [`Setup::start`] gives a [`Pi`] over RPC; each action returns its [`Events`] |
 //! | Run without a UI, or in a terminal | [`Setup::print`], [`Setup::terminal`] |
 //! | Script the models, and see what they were sent | [`Reply`], [`Request`], [`Provider`], [`Gate`] |
+//! | Run on another protocol, or on Pi's own catalog | [`Setup::on`], [`Protocol`], [`Model::built_in`] |
 //! | Read and write files while Pi runs | [`Home`], which is `pi.home` |
 //! | Get a session | [`Draft`] by hand, [`generate`] at any size, [`real_sessions`] |
 //! | Have a test ignored where there is no tmux, or no real session | [`needs`] |
@@ -50,6 +51,7 @@ mod home;
 mod journal;
 mod json_text;
 mod model;
+mod protocol;
 mod provider;
 mod rig;
 mod rpc;
@@ -65,6 +67,7 @@ pub use home::Home;
 pub use json_text::{list, text_of};
 pub use model::{LLAMA, Model};
 pub use pi_session::draft::Draft;
+pub use protocol::Protocol;
 pub use provider::{Gate, Message, Provider, Reply, Request, SUMMARY, count_tokens};
 pub use rpc::{Answer, EXITED, Pi};
 pub use serde_json::{Value, json};

@@ -2,7 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::json_text::merge;
+use crate::Protocol;
+use crate::json_text::{list, merge};
+
+/// Pi reads the account from a Codex key, so that must look like a JWT.
+const CODEX_KEY: &str = "e30.eyJodHRwczovL2FwaS5vcGVuYWkuY29tL2F1dGgiOnsiY2hhdGdwdF9hY2NvdW50X2lkIjoidGVzdCJ9fQ==.none";
 
 /// The name of [`Model::llama`].
 pub const LLAMA: &str = "llama/smol";
@@ -12,6 +16,7 @@ pub const LLAMA: &str = "llama/smol";
 pub struct Model {
     pub(crate) name: String,
     pub(crate) fields: Value,
+    pub(crate) is_built_in: bool,
     has_credentials: bool,
 }
 
@@ -20,7 +25,13 @@ impl Model {
     pub fn new(name: &str) -> Self {
         let (_, id) = name.split_once('/').expect("a model is named provider/id");
         let fields = json!({"id": id, "contextWindow": 200_000, "maxTokens": 16_384, "input": ["text", "image"]});
-        Self { name: name.to_owned(), fields, has_credentials: true }
+        Self { name: name.to_owned(), fields, is_built_in: false, has_credentials: true }
+    }
+
+    /// A model of Pi's own catalog. All the models of its provider are then served here. What is set on it overrides
+    /// the catalog, and only a window that is set is enforced.
+    pub fn built_in(name: &str) -> Self {
+        Self { name: name.to_owned(), fields: json!({}), is_built_in: true, has_credentials: true }
     }
 
     /// A classifier model. Answer it with [`Reply::classify`](crate::Reply::classify).
@@ -63,7 +74,9 @@ impl Model {
     /// Dollars for a million tokens read from the cache and written to it. Call it after [`prices`](Self::prices).
     /// The provider then keeps a prompt cache for this model, as it does for every model of Pi's own catalog.
     pub fn cache_prices(self, read: f64, write: f64) -> Self {
-        self.with(json!({"cost": {"cacheRead": read, "cacheWrite": write}}))
+        let model = self.with(json!({"cost": {"cacheRead": read, "cacheWrite": write}}));
+        // Pi then marks the requests that it wants cached, as it does for Claude behind a gateway.
+        if write > 0.0 { model.with(json!({"compat": {"cacheControlFormat": "anthropic"}})) } else { model }
     }
 
     /// The input, output, cache read and cache write prices of a request with more input than `tokens`.
@@ -88,21 +101,42 @@ impl Model {
         merge(&mut self.fields, fields);
         self
     }
+
+    pub(crate) fn always_thinks(&self) -> bool {
+        self.fields["thinkingLevelMap"].get("off") == Some(&Value::Null)
+            || Protocol::ALL.iter().any(|protocol| protocol.large() == self.name)
+    }
+
+    pub(crate) fn is_cached(&self) -> bool {
+        self.is_built_in || self.fields["cost"]["cacheRead"].as_f64() > Some(0.0)
+    }
+
+    pub(crate) fn charges_cache_writes(&self) -> bool {
+        self.fields["cost"]["cacheWrite"].as_f64() > Some(0.0)
+    }
 }
 
 /// Pi's `models.json`. The first part of a request's path names its provider.
-pub fn catalog(models: &[Model], url: &str) -> Value {
+pub fn catalog(models: &[Model], url: &str, protocol: Protocol) -> Value {
     let mut providers = json!({});
     for model in models {
-        let name = model.name.split('/').next().unwrap_or_default();
+        let (name, id) = model.name.split_once('/').expect("a model is named provider/id");
         let provider = &mut providers[name];
-        if provider.is_null() {
-            *provider = json!({"baseUrl": format!("{url}/{name}/v1"), "api": "openai-completions", "models": []});
-        }
+        provider["baseUrl"] = format!("{url}/{name}/v1").into();
         if model.has_credentials {
-            provider["apiKey"] = format!("key-of-{name}").into();
+            let is_codex = if model.is_built_in { name == "openai-codex" } else { protocol.is_codex() };
+            provider["apiKey"] = if is_codex { CODEX_KEY.into() } else { format!("key-of-{name}").into() };
         }
-        provider["models"].as_array_mut().expect("a list").push(model.fields.clone());
+        if name == "anthropic" {
+            // Pi turns them on by the real address.
+            provider["compat"] = json!({"supportsMessageThreads": true});
+        }
+        if model.is_built_in {
+            provider["modelOverrides"][id] = model.fields.clone();
+        } else {
+            provider["api"] = protocol.api().into();
+            provider["models"] = [list(&provider["models"]), std::slice::from_ref(&model.fields)].concat().into();
+        }
     }
     json!({"providers": providers})
 }

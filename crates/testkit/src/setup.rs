@@ -11,7 +11,7 @@ use crate::home::{self, Home};
 use crate::json_text::{merge, parse};
 use crate::provider::Script;
 use crate::rig::RIG;
-use crate::{Draft, Model, PATIENCE, Pi, Provider, Reply, Request, Terminal, model};
+use crate::{Draft, Model, PATIENCE, Pi, Protocol, Provider, Reply, Request, Terminal, model};
 
 /// A Pi that has not started. End with [`start`](Self::start), [`print`](Self::print) or
 /// [`terminal`](Self::terminal).
@@ -21,6 +21,7 @@ pub struct Setup {
     pub home: Home,
     packages: Vec<String>,
     models: Vec<Model>,
+    protocol: Protocol,
     conversation: String,
     settings: Value,
     script: Script,
@@ -49,6 +50,13 @@ impl Setup {
         self.models.retain(|other| other.name != model.name);
         self.models.push(model);
         self
+    }
+
+    /// Has every mock model speak this protocol, and adds Pi's own provider for it, with [`Protocol::large`] and
+    /// [`Protocol::small`].
+    pub fn on(self, protocol: Protocol) -> Self {
+        let transport = if protocol == Protocol::Codex { "sse" } else { "auto" };
+        Self { protocol, ..self }.model(Model::built_in(protocol.large())).settings(json!({"transport": transport}))
     }
 
     /// The model `provider/id` holds the conversation, in place of `mock/chat`.
@@ -159,6 +167,7 @@ impl Setup {
             home: Home::new(),
             packages: packages.iter().map(|&name| name.to_owned()).collect(),
             models: vec![Model::new("mock/chat"), Model::new("mock/cheap")],
+            protocol: Protocol::default(),
             conversation: "mock/chat".into(),
             settings: json!({"retry": {"enabled": false}, "quietStartup": true}),
             script: Box::new(Reply::usual),
@@ -178,7 +187,7 @@ impl Setup {
         }
         self.settings["packages"] = self.install();
         let provider = Provider::start(&self.models, self.script);
-        self.home.write_agent("models.json", model::catalog(&self.models, &provider.url()));
+        self.home.write_agent("models.json", model::catalog(&self.models, &provider.url(), self.protocol));
         self.home.write_agent("settings.json", &self.settings);
         self.home.args.extend(["--model".into(), self.conversation]);
         (self.home, provider)

@@ -1,6 +1,6 @@
 //! The testkit does what it says, on a Pi with none of our packages.
 
-use testkit::{Answer, Gate, Model, Pi, Reply, SUMMARY, Terminal, generate, json, real_sessions};
+use testkit::{Answer, Gate, Model, Pi, Reply, SUMMARY, Setup, generate, json, needs, real_sessions};
 
 const ASKS: &str = r#"export default (pi) => pi.registerCommand("ask", {
   getArgumentCompletions: (typed) => [{ value: `${typed}!`, label: "loud" }],
@@ -20,17 +20,23 @@ fn a_scripted_model_calls_real_tools() {
     assert!(pi.tools().contains(&"read".to_owned()));
 }
 
+fn check_compacts(setup: Setup) {
+    let pi = setup.start();
+    let before = pi.compactions().len();
+    assert!(pi.compact().unwrap()["summary"].as_str().unwrap().contains(SUMMARY));
+    assert_eq!(pi.compactions().len(), before + 1);
+    assert!(pi.provider.last().is_summary());
+}
+
 #[test]
-fn generated_and_real_sessions_compact() {
-    let generated = Pi::stock().session(&generate::session(1, 300_000));
-    let real = real_sessions().into_iter().map(|path| Pi::stock().session_file(&path));
-    for setup in std::iter::once(generated).chain(real) {
-        let pi = setup.start();
-        let before = pi.compactions().len();
-        assert!(pi.compact().unwrap()["summary"].as_str().unwrap().contains(SUMMARY));
-        assert_eq!(pi.compactions().len(), before + 1);
-        assert!(pi.provider.last().is_summary());
-    }
+fn a_generated_session_compacts() {
+    check_compacts(Pi::stock().session(&generate::session(1, 300_000)));
+}
+
+#[needs(sessions)]
+#[test]
+fn real_sessions_compact() {
+    real_sessions().iter().for_each(|path| check_compacts(Pi::stock().session_file(path)));
 }
 
 #[test]
@@ -123,11 +129,9 @@ fn print_mode_runs_to_its_end() {
     assert!(printed.entries.iter().any(|entry| entry["message"]["role"] == "assistant"));
 }
 
+#[needs(tmux)]
 #[test]
 fn the_terminal_shows_a_dialog_and_takes_keys() {
-    if !Terminal::is_available() {
-        return eprintln!("skipped: no tmux");
-    }
     let terminal = Pi::stock().extension(ASKS).terminal(60, 20);
     terminal.submit("/ask").wait_for("Which fruit?");
     terminal.press("Down").press("Enter").wait_for("got a pear");

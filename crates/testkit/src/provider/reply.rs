@@ -1,12 +1,12 @@
 //! What a scripted model answers.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
-use super::{Request, count_tokens};
+use super::request::Request;
 
 /// What [`Reply::usual`] gives a summariser.
 pub const SUMMARY: &str = "## Goal\nA scripted summary of the work so far.\n\n## Next Steps\n1. Carry on.";
@@ -14,17 +14,34 @@ pub const SUMMARY: &str = "## Goal\nA scripted summary of the work so far.\n\n##
 /// A model's answer. Start with a constructor, and chain the rest.
 #[derive(Clone, Debug, Default)]
 pub struct Reply {
-    deltas: Vec<Value>,
-    calls: usize,
-    finish: Option<String>,
-    usage: Option<(usize, usize)>,
+    pub(super) parts: Vec<Part>,
+    pub(super) thinking_tokens: usize,
+    pub(super) finish: Option<String>,
+    pub(super) usage: Option<(usize, usize)>,
     answers: Option<Value>,
     pub(super) error: Option<(u16, String)>,
     pub(super) delay: Duration,
     pub(super) pace: Duration,
     pub(super) gate: Option<Gate>,
-    pub(super) stalls: bool,
-    pub(super) breaks_off: bool,
+    pub(super) retry_after: Option<u64>,
+    pub(super) ending: Ending,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Part {
+    Text(String),
+    Thinking(String),
+    Call { id: String, name: String, arguments: Value },
+}
+
+/// What follows a reply's parts.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Ending {
+    #[default]
+    Whole,
+    Hangs,
+    KeepsAlive,
+    BreaksOff,
 }
 
 /// Holds replies back until the test opens it. Clones are the same gate.
@@ -60,7 +77,7 @@ impl Reply {
 
     /// Thinking.
     pub fn thinking(text: &str) -> Self {
-        Self { deltas: vec![json!({"reasoning_content": text})], ..Self::default() }
+        Self { parts: vec![Part::Thinking(text.into())], ..Self::default() }
     }
 
     /// A tool call.
@@ -118,15 +135,13 @@ impl Reply {
 
     /// More text, streamed as a chunk of its own.
     pub fn and_text(mut self, text: impl Into<String>) -> Self {
-        self.deltas.push(json!({"content": text.into()}));
+        self.parts.push(Part::Text(text.into()));
         self
     }
 
     /// One more tool call.
     pub fn and_tool(mut self, name: &str, arguments: Value) -> Self {
-        let function = json!({"name": name, "arguments": arguments.to_string()});
-        self.deltas.push(json!({"tool_calls": [{"index": self.calls, "type": "function", "function": function}]}));
-        self.calls += 1;
+        self.parts.push(Part::Call { id: String::new(), name: name.into(), arguments });
         self
     }
 
@@ -157,41 +172,45 @@ impl Reply {
 
     /// Sends its chunks and then nothing, until Pi hangs up.
     pub fn then_hang(self) -> Self {
-        Self { stalls: true, ..self }
+        Self { ending: Ending::Hangs, ..self }
+    }
+
+    /// Sends its chunks and then only keep-alives, until Pi hangs up. `Reply::default()` has no chunks.
+    pub fn then_keep_alive(self) -> Self {
+        Self { ending: Ending::KeepsAlive, ..self }
+    }
+
+    /// Spends this much output on thinking first. If that reaches the request's cap, nothing else comes.
+    pub fn after_thinking(self, tokens: usize) -> Self {
+        Self { thinking_tokens: tokens, ..self }
+    }
+
+    /// The `Retry-After` header of an error.
+    pub fn retry_after(self, seconds: u64) -> Self {
+        Self { retry_after: Some(seconds), ..self }
     }
 
     /// Sends its chunks and closes the connection, with no finish reason.
     pub fn then_disconnect(self) -> Self {
-        Self { breaks_off: true, ..self }
-    }
-
-    /// The chunks of a chat stream, without the last.
-    pub(super) fn chunks(&self) -> impl Iterator<Item = Value> {
-        static CALLS: AtomicUsize = AtomicUsize::new(0);
-        self.deltas.iter().cloned().map(|mut delta| {
-            if let Some(calls) = delta.get_mut("tool_calls") {
-                calls[0]["id"] = format!("live_{}", CALLS.fetch_add(1, Ordering::Relaxed)).into();
-            }
-            json!({"choices": [{"index": 0, "delta": delta}]})
-        })
-    }
-
-    pub(super) fn last_chunk(&self, request: &Request) -> Value {
-        let reason = self.finish.as_deref().unwrap_or(if self.calls > 0 { "tool_calls" } else { "stop" });
-        let (input, output) = self.reported_usage(request);
-        json!({
-            "choices": [{"index": 0, "delta": {}, "finish_reason": reason}],
-            "usage": {"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output},
-        })
+        Self { ending: Ending::BreaksOff, ..self }
     }
 
     pub(super) fn classification(&self, request: &Request) -> Value {
-        let (input, output) = self.reported_usage(request);
+        let (input, output) = self.usage.unwrap_or((request.tokens, 0));
         json!({"answers": self.answers, "usage": {"input_tokens": input, "output_tokens": output}})
     }
+}
 
-    fn reported_usage(&self, request: &Request) -> (usize, usize) {
-        let output = self.deltas.iter().map(|delta| count_tokens(&delta.to_string())).sum();
-        self.usage.unwrap_or((request.tokens, output))
+impl Part {
+    /// As a chunk of chat completions, after so many calls.
+    pub(super) fn delta(&self, calls: usize) -> Value {
+        match self {
+            Self::Text(text) => json!({"content": text}),
+            Self::Thinking(text) => json!({"reasoning_content": text}),
+            Self::Call { id, name, arguments } => {
+                let function = json!({"name": name, "arguments": arguments.to_string()});
+                json!({"tool_calls": [{"index": calls, "id": id, "type": "function", "function": function}]})
+            }
+        }
     }
 }

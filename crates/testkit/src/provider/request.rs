@@ -1,10 +1,12 @@
 //! What a model was sent.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use serde_json::Value;
 
+use crate::Protocol;
 use crate::json_text::{list, string, text_of};
 
 const IMAGE_TOKENS: usize = 1_000;
@@ -15,6 +17,8 @@ const MESSAGE_TOKENS: usize = 4;
 pub struct Request {
     /// `provider/id`.
     pub model: String,
+    /// How it came.
+    pub protocol: Protocol,
     /// How many requests this model got before.
     pub index: usize,
     /// When it arrived.
@@ -27,15 +31,23 @@ pub struct Request {
     pub tools: Vec<String>,
     /// The cap on the reply.
     pub max_tokens: Option<u64>,
-    /// The reasoning effort.
+    /// The reasoning effort or budget, which is `none` if thinking is turned off.
     pub reasoning: Option<String>,
     /// Its size by [`count_tokens`], which is also the usage that is reported.
     pub tokens: usize,
     /// It was larger than the model's window. The script never saw it, and Pi got an overflow error.
     pub overflowed: bool,
+    /// Why the real service would have refused it. The script never saw it, and Pi got a 400.
+    pub refusal: Option<String>,
+    /// Its tokens that were read from the prompt cache.
+    pub cache_read: usize,
+    /// Its tokens that were written to the cache at a price.
+    pub cache_write: usize,
+    /// The headers, by their names in lower case.
+    pub headers: BTreeMap<String, String>,
     /// The `Authorization` header. Each provider's key is `key-of-<provider>`.
     pub authorization: String,
-    /// The body: OpenAI's chat completions, or `{state, questions}` for a classifier.
+    /// The body in its protocol's form, or `{state, questions}` for a classifier.
     pub json: Value,
     pub(super) end: Arc<OnceLock<End>>,
 }
@@ -47,8 +59,30 @@ pub struct Message {
     pub role: String,
     /// Its text.
     pub text: String,
-    /// The message as sent, with its `tool_calls`, `tool_call_id` and images.
+    /// The message in the form of chat completions, with its `tool_calls`, `tool_call_id` and images.
     pub json: Value,
+}
+
+/// Where a request came in.
+#[derive(Clone)]
+pub(super) struct Arrival {
+    /// Its first part names the provider.
+    pub path: String,
+    pub headers: BTreeMap<String, String>,
+}
+
+/// A request of any protocol, in the form of chat completions.
+#[derive(Default)]
+pub struct Prompt {
+    pub messages: Vec<Value>,
+    /// Each with `name`, `description`, `parameters` and perhaps `strict`.
+    pub tools: Vec<Value>,
+    pub max_tokens: Option<u64>,
+    pub reasoning: Option<String>,
+    /// The reply whose history it leaves out.
+    pub continues: Option<String>,
+    /// Whether a later request may continue it.
+    pub is_kept: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,8 +116,7 @@ impl Request {
         let mut parts = vec![self.system.as_str()];
         for message in &self.messages {
             parts.push(&message.text);
-            let calls = list(&message.json["tool_calls"]).iter();
-            parts.extend(calls.filter_map(|call| call["function"]["arguments"].as_str()));
+            parts.extend(message.arguments());
         }
         parts.join("\n")
     }
@@ -104,36 +137,80 @@ impl Request {
         *self.end.wait() == End::Abandoned
     }
 
-    pub(super) fn new(provider: &str, authorization: String, json: Value) -> Self {
+    pub(super) fn new(arrival: Arrival, prompt: &Prompt, json: Value) -> Self {
         let message =
             |json: &Value| Message { role: string(&json["role"]), text: text_of(&json["content"]), json: json.clone() };
-        let (system, messages): (Vec<_>, Vec<_>) = list(&json["messages"])
+        let (system, messages): (Vec<_>, Vec<_>) = prompt
+            .messages
             .iter()
             .map(message)
             .partition(|message| matches!(message.role.as_str(), "system" | "developer"));
+        let provider = arrival.path.split('/').nth(1).unwrap_or_default();
+        let in_path = arrival.path.rsplit(['/', ':']).nth(1).unwrap_or_default();
         let mut request = Self {
-            model: format!("{provider}/{}", string(&json["model"])),
+            model: format!("{provider}/{}", json["model"].as_str().unwrap_or(in_path)),
+            protocol: arrival.protocol(),
             index: 0,
             at: Instant::now(),
             system: system.into_iter().map(|message| message.text).collect::<Vec<_>>().join("\n"),
             messages,
-            tools: list(&json["tools"]).iter().map(|tool| string(&tool["function"]["name"])).collect(),
-            max_tokens: json["max_completion_tokens"].as_u64().or(json["max_tokens"].as_u64()),
-            reasoning: json["reasoning_effort"].as_str().map(str::to_owned),
+            tools: prompt.tools.iter().map(|tool| string(&tool["name"])).collect(),
+            max_tokens: prompt.max_tokens,
+            reasoning: prompt.reasoning.clone(),
             tokens: 0,
             overflowed: false,
-            authorization,
+            refusal: None,
+            cache_read: 0,
+            cache_write: 0,
+            authorization: arrival.headers.get("authorization").cloned().unwrap_or_default(),
+            headers: arrival.headers,
             json,
             end: Arc::default(),
         };
-        request.tokens = request.size();
+        let tools: usize = prompt.tools.iter().map(|tool| count_tokens(&tool.to_string())).sum();
+        let head = if request.is_classification() { request.text() } else { request.system.clone() };
+        request.tokens = count_tokens(&head) + tools + request.messages.iter().map(Message::tokens).sum::<usize>();
         request
     }
+}
 
-    fn size(&self) -> usize {
-        let blocks = self.messages.iter().flat_map(|message| list(&message.json["content"]));
-        let images = blocks.filter(|block| block["type"] == "image_url").count();
-        let tools: usize = list(&self.json["tools"]).iter().map(|tool| count_tokens(&tool.to_string())).sum();
-        count_tokens(&self.text()) + tools + images * IMAGE_TOKENS + self.messages.len() * MESSAGE_TOKENS
+impl Message {
+    /// Its share of [`Request::tokens`].
+    pub fn tokens(&self) -> usize {
+        let texts = self.arguments().chain([self.text.as_str()]);
+        texts.map(count_tokens).sum::<usize>() + self.images() * IMAGE_TOKENS + MESSAGE_TOKENS
+    }
+
+    pub(super) fn arguments(&self) -> impl Iterator<Item = &str> {
+        list(&self.json["tool_calls"]).iter().filter_map(|call| call["function"]["arguments"].as_str())
+    }
+
+    pub(super) fn images(&self) -> usize {
+        list(&self.json["content"]).iter().filter(|block| block["type"] == "image_url").count()
+    }
+}
+
+impl Arrival {
+    pub fn protocol(&self) -> Protocol {
+        let ends = |end| self.path.ends_with(end);
+        match () {
+            () if self.headers.contains_key("sec-websocket-key") => Protocol::CodexSocket,
+            () if ends("/codex/responses") => Protocol::Codex,
+            () if ends("/responses") => Protocol::Responses,
+            () if ends("/messages") => Protocol::Anthropic,
+            () if ends(":streamGenerateContent") => Protocol::Google,
+            () => Protocol::Completions,
+        }
+    }
+}
+
+impl Prompt {
+    /// Puts the history that the server kept in front.
+    pub fn follow(&mut self, earlier: Self) {
+        self.messages.splice(..0, earlier.messages);
+        let is_new = |tool: &Value| earlier.tools.iter().all(|known| known["name"] != tool["name"]);
+        self.tools.retain(is_new);
+        self.tools.splice(..0, earlier.tools);
+        self.continues = None;
     }
 }
