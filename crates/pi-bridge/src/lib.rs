@@ -12,6 +12,7 @@ mod catalog;
 mod context;
 mod dispatch;
 mod files;
+mod foreign;
 mod js;
 mod paint;
 mod pi;

@@ -10,7 +10,8 @@ use pi_common::settings::FileSystem;
 use serde_json::{Value, json};
 
 use crate::files::{NodeFiles, io_error};
-use crate::js::{Js, JsSignal, args};
+use crate::foreign::JsSignal;
+use crate::js::{Js, args};
 use crate::runtime::{Callback, host, spawn};
 
 pub struct JsPi {
@@ -38,6 +39,14 @@ impl Pi for JsPi {
 
     fn register_tool(&self, definition: Value) {
         self.host.call("registerTool", args![definition]);
+    }
+
+    fn register_hidden_tool(&self, definition: Value) {
+        self.host.call("registerHiddenTool", args![definition]);
+    }
+
+    fn offer_tools(&self, on: bool) {
+        self.host.call("offerTools", args![on]);
     }
 
     fn register_flag_if_given(&self, name: &str, description: &str) {
@@ -189,6 +198,10 @@ impl Pi for JsPi {
 
     fn data(&self, value: Value) -> Data {
         Js::from(value).data()
+    }
+
+    fn assign(&self, target: &Data, key: &str, value: Data) {
+        let _ = js_sys::Reflect::set(&Js::from(target).0, &key.into(), &Js::from(&value).0);
     }
 
     fn list(&self, items: Vec<Data>) -> Data {

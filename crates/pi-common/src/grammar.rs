@@ -1,7 +1,6 @@
 //! A command's forms, written once: parsing, usage and completion all come from that table.
 
-use serde::Serialize;
-
+pub use crate::host::Completion;
 use crate::host::{Catalog, Pi};
 use crate::models::{Kind, Level, Model, choosable};
 use crate::text::{label, likely, shorten};
@@ -51,18 +50,6 @@ pub enum Slot {
     Any(&'static str),
     /// All the rest, as typed, with its name for the usage.
     Text(&'static str),
-}
-
-/// A suggestion for Pi's editor.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Completion {
-    /// The arguments once it is accepted.
-    pub value: String,
-    /// The suggested word.
-    pub label: String,
-    /// What it means.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub description: String,
 }
 
 /// Where completion finds the words that are not fixed.

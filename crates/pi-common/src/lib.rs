@@ -10,6 +10,7 @@
 //! assert_eq!(grammar.parse("say hello  there").unwrap(), (1, vec!["hello  there"]));
 //! ```
 
+mod foreign;
 pub mod grammar;
 pub mod host;
 pub mod models;
@@ -19,7 +20,9 @@ pub mod report;
 pub mod request;
 pub mod scoped;
 pub mod settings;
+mod strict;
 pub mod text;
 pub mod tier;
 pub mod tool;
 pub mod view;
+pub mod waiting;

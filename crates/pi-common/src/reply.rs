@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::host::Data;
+use crate::foreign::Data;
 
 /// A message that a model finished, for whatever reason but an error.
 pub struct Answer {

@@ -67,6 +67,14 @@ pub fn duration(milliseconds: u64) -> String {
     if milliseconds < 1_000 { format!("{milliseconds} ms") } else { format!("{:.1} s", milliseconds as f64 / 1e3) }
 }
 
+/// A time in its largest whole unit: `1 second`, `5 minutes`, `2 days`.
+pub fn age(seconds: u64) -> String {
+    let units = [("day", 86_400), ("hour", 3_600), ("minute", 60)];
+    let (unit, length) = units.into_iter().find(|&(_, length)| seconds >= length).unwrap_or(("second", 1));
+    let count = seconds / length;
+    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
+}
+
 /// A bar of up to `cells` columns, in eighths of a column. Any share above zero is visible.
 pub fn bar(share: f64, cells: usize) -> String {
     let eighths = (share.clamp(0.0, 1.0) * cells as f64 * 8.0).ceil() as usize;

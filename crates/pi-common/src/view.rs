@@ -26,6 +26,17 @@ pub fn line(style: Style, text: &str) -> Row {
     Row::Wrapped(vec![style.lines(text)])
 }
 
+/// Rows as text without colours, for where there is no terminal UI.
+pub fn plain(rows: &[Row]) -> String {
+    let text = |row: &Row| match row {
+        Row::Clipped(spans) | Row::Wrapped(spans) | Row::Head(spans, ..) | Row::Tail(spans, _) => {
+            spans.iter().map(Span::text).collect()
+        }
+        Row::Rule | Row::Input => String::new(),
+    };
+    rows.iter().map(text).collect::<Vec<String>>().join("\n")
+}
+
 /// Text in one style. It holds nothing that a terminal would obey.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Span {

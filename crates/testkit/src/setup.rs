@@ -44,6 +44,18 @@ pub struct Printed {
     pub home: Home,
 }
 
+impl Pi {
+    /// A Pi with these of our packages, by their crates' names.
+    pub fn with(packages: &[&str]) -> Setup {
+        Setup::new(packages)
+    }
+
+    /// A Pi with none of our packages.
+    pub fn stock() -> Setup {
+        Setup::new(&[])
+    }
+}
+
 impl Setup {
     /// Adds a model, or replaces the one of that name.
     pub fn model(mut self, model: Model) -> Self {
@@ -162,7 +174,7 @@ impl Setup {
         Terminal::launch(home, provider, columns, rows)
     }
 
-    pub(crate) fn new(packages: &[&str]) -> Self {
+    fn new(packages: &[&str]) -> Self {
         Self {
             home: Home::new(),
             packages: packages.iter().map(|&name| name.to_owned()).collect(),

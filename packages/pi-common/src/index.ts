@@ -46,6 +46,8 @@ function log(line: string): void {
 function registrations(pi: sdk.ExtensionAPI, guard: Guard, packageName: string): object {
   const crashed = `${packageName} hit an internal error and was restarted.`;
   const subscriptions = new Map<string, () => void>();
+  const hidden: sdk.ToolDefinition[] = [];
+  let areOffered = false;
   let latest: Context | undefined;
   let neededTrust = false;
 
@@ -68,6 +70,22 @@ function registrations(pi: sdk.ExtensionAPI, guard: Guard, packageName: string):
       }
       return onCrash.result ?? undefined;
     }
+  }
+
+  function registerTool(definition: sdk.ToolDefinition): void {
+    const { name } = definition;
+    pi.registerTool({
+      ...definition,
+      async execute(_id, input, signal, onUpdate, ctx) {
+        try {
+          return await (guard.handle("tool", name, { input, signal, onUpdate, ctx }) as Promise<sdk.AgentToolResult<unknown>>);
+        } catch {
+          throw new Error(crashed);
+        }
+      },
+      renderCall: (input, theme, { expanded }) => drawn(guard, "call", name, { input, theme, expanded }),
+      renderResult: (input, options, theme) => drawn(guard, "result", name, { input, theme, ...options }),
+    });
   }
 
   return {
@@ -100,20 +118,15 @@ function registrations(pi: sdk.ExtensionAPI, guard: Guard, packageName: string):
         },
       });
     },
-    registerTool(definition: sdk.ToolDefinition): void {
-      const { name } = definition;
-      pi.registerTool({
-        ...definition,
-        async execute(_id, input, signal, onUpdate, ctx) {
-          try {
-            return await (guard.handle("tool", name, { input, signal, onUpdate, ctx }) as Promise<sdk.AgentToolResult<unknown>>);
-          } catch {
-            throw new Error(crashed);
-          }
-        },
-        renderCall: (input, theme, { expanded }) => drawn(guard, "call", name, { input, theme, expanded }),
-        renderResult: (input, options, theme) => drawn(guard, "result", name, { input, theme, ...options }),
-      });
+    registerTool,
+    registerHiddenTool(definition: sdk.ToolDefinition): void {
+      hidden.push(definition);
+      registerTool({ ...definition, exposure: "hidden" });
+    },
+    offerTools(on: boolean): void {
+      if (on === areOffered) return;
+      areOffered = on;
+      for (const definition of hidden) registerTool(on ? definition : { ...definition, exposure: "hidden" });
     },
     registerFlagIfGiven(name: string, description: string): void {
       if (process.argv.some((word) => word.split("=")[0] === `--${name}`)) pi.registerFlag(name, { type: "string", description });

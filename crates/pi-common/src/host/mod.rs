@@ -1,26 +1,23 @@
 //! Pi as an extension sees it, and an extension as Pi sees it.
 
-mod data;
+mod files;
 mod request;
 mod session;
-mod signal;
 mod tree;
 
 use std::rc::Rc;
 
 use async_trait::async_trait;
-pub use futures::future::LocalBoxFuture as Task;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::data::{Data, Foreign};
-pub use self::request::{Observer, RequestSettings, RetrySettings};
+pub use self::files::{FileKind, FileSystem, Stat};
+pub use self::request::{RequestSettings, RetrySettings};
 pub use self::session::{NewEntry, NewSession};
-pub use self::signal::{Aborted, Signal, unless_aborted};
 pub use self::tree::{Batch, Tree};
-use crate::grammar::Completion;
-use crate::models::{Kind, Level, Model};
-use crate::settings::FileSystem;
+pub use crate::foreign::{Aborted, Data, Foreign, Signal, Task, Thrown, unless_aborted};
+pub use crate::models::{Catalog, NativeSummary, Observer, SendRequest};
+use crate::models::{Level, Model};
 use crate::view::{Row, Screen};
 
 /// An extension: the receiver of everything that it registered through [`Pi`].
@@ -53,6 +50,11 @@ pub trait Pi {
     fn register_command(&self, name: &str, description: &str);
     /// Adds a tool from Pi's definition of it, without the functions.
     fn register_tool(&self, definition: Value);
+    /// Adds a tool of which no model learns until [`Pi::offer_tools`].
+    fn register_hidden_tool(&self, definition: Value);
+    /// Offers or withdraws this extension's hidden tools, with their guidelines. Only a change has any effect, so a
+    /// tool that the user switched off stays off.
+    fn offer_tools(&self, on: bool);
     /// Adds a flag that takes a value, if it is on the command line: Pi refuses to start when two extensions
     /// register one flag.
     fn register_flag_if_given(&self, name: &str, description: &str);
@@ -127,6 +129,8 @@ pub trait Pi {
 
     /// Hands JSON over to Pi.
     fn data(&self, value: Value) -> Data;
+    /// Sets a property of one of Pi's values, where Pi lets a handler change it.
+    fn assign(&self, target: &Data, key: &str, value: Data);
     /// Makes a list of Pi's values without copying them.
     fn list(&self, items: Vec<Data>) -> Data;
     /// Pi's fuzzy search: the indexes of the matching texts, best first.
@@ -218,68 +222,6 @@ pub trait Context {
     async fn show(&self, screen: Rc<dyn Screen>);
 }
 
-/// Pi's model registry, which also dispatches and authenticates requests.
-#[async_trait(?Send)]
-pub trait Catalog {
-    /// A model by its exact names, with or without credentials.
-    fn find(&self, kind: Kind, provider: &str, id: &str) -> Option<Model>;
-    /// The models that have credentials.
-    async fn available(&self, kind: Kind) -> Vec<Model>;
-    /// Whether credentials are configured for a model.
-    fn has_credentials(&self, model: &Model) -> bool;
-    /// The reasoning levels that a chat model advertises.
-    fn levels(&self, model: &Model) -> Vec<Level>;
-    /// The nearest level that a chat model advertises.
-    fn clamp(&self, model: &Model, level: Level) -> Level;
-    /// Sends one request to a chat model or a classifier. Extensions go through `request::Request`.
-    async fn send(
-        &self,
-        model: &Model,
-        context: Data,
-        options: Data,
-        observer: Rc<dyn Observer>,
-    ) -> Result<Data, Thrown>;
-    /// Closes the sockets that Pi keeps open for a session id.
-    fn release_session(&self, id: &str);
-    /// Sends one chat request, and gives the assistant message.
-    async fn chat(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown>;
-    /// [`chat`](Self::chat), telling `on_text` each piece of the text as it comes.
-    async fn stream(
-        &self,
-        model: &Model,
-        context: Data,
-        options: Data,
-        on_text: Box<dyn Fn(String)>,
-    ) -> Result<Data, Thrown>;
-    /// Sends one classifier request, and gives its result.
-    async fn classify(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown>;
-    /// Runs Pi's own summariser, which sends its requests through `job.send`.
-    async fn summarise(&self, job: NativeSummary<'_>) -> Result<Data, Thrown>;
-}
-
-/// Sends a request, given its context and options, and gives the reply unless it is unusable.
-pub type SendRequest = Rc<dyn Fn(Data, Data) -> Task<'static, Option<Data>>>;
-
-/// The arguments of Pi's `compact()`.
-pub struct NativeSummary<'a> {
-    /// From the `session_before_compact` event.
-    pub preparation: &'a Data,
-    /// Files to list as read, beside those that Pi found.
-    pub read_files: &'a [String],
-    /// Files to list as modified, beside those that Pi found.
-    pub modified_files: &'a [String],
-    /// Who writes the summary.
-    pub model: &'a Model,
-    /// How hard it thinks.
-    pub level: Level,
-    /// The user's focus.
-    pub instructions: Option<&'a str>,
-    /// Fires on cancellation.
-    pub signal: &'a dyn Signal,
-    /// Checks and sends each request.
-    pub send: SendRequest,
-}
-
 /// Pi's `compaction` settings, resolved for one model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -363,11 +305,14 @@ pub enum Severity {
     Error,
 }
 
-/// An exception from Pi. Its text is left behind, since it may quote a provider or the session.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Thrown {
-    /// Its own plain `status` property.
-    pub status: Option<u16>,
-    /// Its own plain `code` property.
-    pub code: Option<String>,
+/// A suggestion for Pi's editor.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Completion {
+    /// The arguments once it is accepted.
+    pub value: String,
+    /// The suggested word.
+    pub label: String,
+    /// What it means.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub description: String,
 }

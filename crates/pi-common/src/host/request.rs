@@ -1,18 +1,6 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Data;
-
-/// Watches one request on its way.
-pub trait Observer {
-    /// The body to send for the one that Pi built, if any may go.
-    fn payload(&self, built: Data) -> Option<Data>;
-    /// An HTTP response began.
-    fn responded(&self, status: u16, retry_after_ms: Option<f64>);
-    /// A piece of text, of thinking or of a tool call came. A keep-alive is none.
-    fn progressed(&self, piece: &Data, is_text: bool);
-}
-
 /// Pi's settings for requests, with its defaults filled in.
 #[derive(Debug, Clone, Default)]
 pub struct RequestSettings {

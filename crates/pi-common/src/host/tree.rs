@@ -1,6 +1,6 @@
 use std::io::Result;
 
-use crate::settings::FileKind;
+use super::files::FileKind;
 
 /// Reads folders and files in bulk, since a call to the host for each file would cost more than the file.
 pub trait Tree {

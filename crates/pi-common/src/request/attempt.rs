@@ -22,6 +22,7 @@ type OnPayload = Rc<dyn Fn(Data) -> Option<Data>>;
 pub struct Hooks {
     pub usage: OnUsage,
     pub text: Option<OnText>,
+    pub error_text: OnText,
     pub progress: Rc<dyn Fn()>,
     pub payload: OnPayload,
 }
@@ -107,13 +108,17 @@ impl Seen {
         let answer = sent?;
         match answer.reply.stop {
             Stop::Aborted => Err(Cause::Aborted.into()),
-            Stop::Error => Err(Failure::of(&Evidence {
-                text: &answer.message.get("errorMessage").text().unwrap_or_default(),
-                status: self.error_status.get(),
-                asks_to_wait: self.asked_delay.get().is_some(),
-                is_overflow: self.pi.is_overflow(&answer.message),
-                pi_would_retry: self.pi.is_retryable(&answer.message),
-            })),
+            Stop::Error => {
+                let text = answer.message.get("errorMessage").text().unwrap_or_default();
+                (self.hooks.error_text)(&text);
+                Err(Failure::of(&Evidence {
+                    text: &text,
+                    status: self.error_status.get(),
+                    asks_to_wait: self.asked_delay.get().is_some(),
+                    is_overflow: self.pi.is_overflow(&answer.message),
+                    pi_would_retry: self.pi.is_retryable(&answer.message),
+                }))
+            }
             _ => Ok(answer),
         }
     }
@@ -143,7 +148,13 @@ impl Observer for Seen {
 
 impl Default for Hooks {
     fn default() -> Self {
-        Self { usage: Rc::new(|_, _| ()), text: None, progress: Rc::new(|| ()), payload: Rc::new(Some) }
+        Self {
+            usage: Rc::new(|_, _| ()),
+            text: None,
+            error_text: Rc::new(|_| ()),
+            progress: Rc::new(|| ()),
+            payload: Rc::new(Some),
+        }
     }
 }
 

@@ -8,6 +8,15 @@ use crate::host::Thrown;
 const NO_CREDENTIAL: [&str; 5] =
     ["OAuth ", "No API key", "API key auth", "Provider is not configured", "Failed to extract accountId"];
 
+/// How every remedy starts that a model cannot carry out itself.
+const ASK_THE_USER: &str = "Ask the user to ";
+
+/// A message for a model as a person should read it: what the user is to be asked becomes an imperative.
+pub fn for_person(message: &str) -> String {
+    let mut sentences = message.split(ASK_THE_USER);
+    sentences.next().into_iter().map(String::from).chain(sentences.map(capitalised)).collect()
+}
+
 /// A failed request. It can hold nothing from a provider or the session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
@@ -83,7 +92,7 @@ impl Failure {
     pub fn remedy(self, reader: Reader) -> String {
         let action = self.words().1;
         match reader {
-            Reader::Model if !self.is_passing() && self.cause != Cause::Aborted => format!("Ask the user to {action}."),
+            Reader::Model if !self.is_passing() && self.cause != Cause::Aborted => format!("{ASK_THE_USER}{action}."),
             _ => format!("{}.", capitalised(action)),
         }
     }
@@ -188,7 +197,8 @@ fn leading_status(error: &str) -> Option<u16> {
 }
 
 fn capitalised(text: &str) -> String {
-    text[..1].to_uppercase() + &text[1..]
+    let mut chars = text.chars();
+    chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
 }
 
 #[cfg(test)]
@@ -233,5 +243,6 @@ mod tests {
         let how = "in again with /login, or renew the API key.";
         assert_eq!(failure.explain(Reader::Person), format!("{what} Log {how}"));
         assert_eq!(failure.explain(Reader::Model), format!("{what} Ask the user to log {how}"));
+        assert_eq!(for_person(&failure.explain(Reader::Model)), failure.explain(Reader::Person));
     }
 }

@@ -26,7 +26,7 @@ use futures::future::{Either, select};
 use serde_json::{Value, json};
 
 use self::attempt::{Attempt, Hooks};
-pub use self::failure::{Cause, Failure, Reader};
+pub use self::failure::{Cause, Failure, Reader, for_person};
 use crate::host::{Catalog, Data, Pi, RequestSettings, Signal, Task};
 use crate::models::{Kind, Level, Model};
 pub use crate::reply::Answer;
@@ -143,6 +143,12 @@ impl Request {
     /// Tells each sign of life: a piece of text, of thinking or of a tool call.
     pub fn on_progress(mut self, tell: impl Fn() + 'static) -> Self {
         self.hooks.progress = Rc::new(tell);
+        self
+    }
+
+    /// Tells the provider's own words for each failed attempt. They are for comparing, never for showing.
+    pub fn on_error_text(mut self, tell: impl Fn(&str) + 'static) -> Self {
+        self.hooks.error_text = Rc::new(tell);
         self
     }
 

@@ -1,9 +1,7 @@
 //! Strict JSON settings files, and saves that leave either the old file or the new one.
 
-mod files;
 #[cfg(not(target_family = "wasm"))]
 mod native;
-mod strict;
 #[cfg(all(test, unix))]
 mod tests;
 mod transaction;
@@ -13,11 +11,12 @@ use std::rc::Rc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use self::files::{FileKind, FileSystem, Stat};
 #[cfg(not(target_family = "wasm"))]
 pub use self::native::NativeFiles;
-pub use self::strict::{Object, Whole, parse, present};
 use crate::host::Pi;
+pub use crate::host::{FileKind, FileSystem, Stat};
+pub use crate::strict::{Object, Whole, parse, present};
+use crate::text::age;
 
 /// A settings file. Nothing is cached.
 #[derive(Clone)]
@@ -47,14 +46,19 @@ pub enum Cause {
     /// Over this many bytes.
     #[error("settings may not exceed {0} bytes")]
     TooLarge(usize),
-    /// The file or its folder is a link.
-    #[error("it is a symbolic link; put a real one in its place, or set PI_CODING_AGENT_DIR to the real folder")]
+    /// The file is a link.
+    #[error("it is a symbolic link; replace it with a copy of the file that it points to")]
     Symlink,
+    /// Its folder is a link.
+    #[error(
+        "it is a symbolic link; move the real folder here or, for Pi's agent folder, set PI_CODING_AGENT_DIR to it"
+    )]
+    LinkedFolder,
     /// A folder, pipe or device stands where the file should.
     #[error("it is not a regular file; move it away")]
     NotRegular,
     /// Another save holds the lock, and has for this many seconds.
-    #[error("another save has held this lock for {0} s; try again, or delete it if no save is running")]
+    #[error("another save has held this lock for {}; try again, or delete it if no save is running", age(*.0))]
     Locked(u64),
     /// Someone who ignores the lock wrote the file during our save.
     #[error("another program changed it during the save; try again")]
@@ -167,7 +171,7 @@ impl SettingsFile {
     fn check_folder(&self) -> Result<(), Error> {
         match self.files.inspect(&self.folder).map_err(|error| self.io(error))? {
             Some(Stat { kind: FileKind::Symlink, .. }) => {
-                Err(Error { path: self.folder.clone(), cause: Cause::Symlink })
+                Err(Error { path: self.folder.clone(), cause: Cause::LinkedFolder })
             }
             _ => Ok(()),
         }

@@ -101,7 +101,7 @@ fn links_folders_and_pipes_are_refused() {
 
     symlink(real.path(), folder.path().join("link")).unwrap();
     let linked = file_in(&folder.path().join("link/"));
-    refused(&linked, Cause::Symlink);
+    refused(&linked, Cause::LinkedFolder);
     assert_eq!(fs::read(target.path()).unwrap(), b"{}");
     fs::remove_file(target.path()).unwrap();
     assert_eq!(linked.load::<Counts>(), Ok(None));
@@ -114,6 +114,7 @@ fn a_foreign_lock_is_named_and_left_alone() {
     let error = bump(&file).unwrap_err();
     assert!(matches!(error.cause, Cause::Locked(_)) && error.path.ends_with("s.json.lock"));
     assert_eq!(names(&folder), ["s.json", "s.json.lock"]);
+    assert!(Cause::Locked(200_000).to_string().contains("for 2 days; try again, or delete it"));
 }
 
 #[test]
@@ -137,7 +138,7 @@ fn no_acknowledged_save_is_lost_among_eight_writers() {
     assert_eq!(names(&folder), ["s.json"]);
 }
 
-/// Fails one step, counted from the first.
+/// Fails one step, counted from the first, and has no hard links.
 struct Failing(Cell<i32>);
 
 impl Failing {
@@ -171,8 +172,8 @@ impl FileSystem for Failing {
     fn rename(&self, from: &str, to: &str) -> Result<()> {
         self.step()?.rename(from, to)
     }
-    fn link(&self, from: &str, to: &str) -> Result<()> {
-        self.step()?.link(from, to)
+    fn link(&self, _from: &str, _to: &str) -> Result<()> {
+        Err(io::ErrorKind::PermissionDenied.into())
     }
     fn remove(&self, path: &str) -> Result<()> {
         NativeFiles.remove(path)
@@ -195,4 +196,30 @@ fn a_failure_at_any_step_leaves_the_file_that_the_error_says() {
         assert_eq!(native.load::<Counts>().unwrap().unwrap()["n"], expected, "{error}");
         assert_eq!(names(&folder), ["s.json"]);
     }
+}
+
+#[test]
+fn a_first_save_works_where_hard_links_are_refused() {
+    let folder = tempdir().unwrap();
+    let file = SettingsFile { files: Rc::new(Failing(Cell::new(-1))), ..file_in(folder.path()) };
+    bump(&file).unwrap();
+    assert_eq!(file.load::<Counts>().unwrap().unwrap()["n"], 1);
+    assert_eq!(names(&folder), ["s.json"]);
+}
+
+#[test]
+fn an_unknown_key_gets_the_likely_one_or_else_all() {
+    #[derive(Debug, serde::Deserialize)]
+    #[serde(deny_unknown_fields, rename_all = "camelCase")]
+    #[expect(dead_code)]
+    struct Settings {
+        compact_at: u32,
+        model: String,
+    }
+    let fault = |text: &str| parse::<Settings>(text.as_bytes()).unwrap_err();
+    assert_eq!(
+        fault(r#"{"compactat": 1}"#),
+        "unknown field `compactat` at line 1 column 12; did you mean `compactAt`?"
+    );
+    assert!(fault(r#"{"zebra": 1}"#).contains("expected `compactAt` or `model`"));
 }

@@ -49,7 +49,11 @@ impl SettingsFile {
         // A link, unlike a rename, cannot overwrite a file that appeared since the check.
         let placed = match before {
             Some(_) => self.files.rename(&draft.path, &self.path),
-            None => self.files.link(&draft.path, &self.path),
+            None => self.files.link(&draft.path, &self.path).or_else(|error| match error.kind() {
+                ErrorKind::AlreadyExists => Err(error),
+                // Android and exFAT have no hard links. The lock still keeps our own saves apart.
+                _ => self.files.rename(&draft.path, &self.path),
+            }),
         };
         placed.map_err(
             |error| if error.kind() == ErrorKind::AlreadyExists { self.error(Cause::Changed) } else { io(error) },

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 pub use self::process::EXITED;
 use self::process::Process;
 use crate::json_text::string;
-use crate::{Event, Events, Home, Provider, Setup};
+use crate::{Event, Events, Home, Provider};
 
 type Dialogs = Box<dyn FnMut(&Event) -> Answer>;
 
@@ -48,16 +48,6 @@ pub enum Answer {
 }
 
 impl Pi {
-    /// A Pi with these of our packages, by their crates' names.
-    pub fn with(packages: &[&str]) -> Setup {
-        Setup::new(packages)
-    }
-
-    /// A Pi with none of our packages.
-    pub fn stock() -> Setup {
-        Setup::new(&[])
-    }
-
     /// Any RPC command: its `data`, or its error.
     pub fn call(&self, command: Value) -> Result<Value, String> {
         self.response(self.send(command))

@@ -7,14 +7,27 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use crate::text::likely;
+
 /// Reads a JSON object, with or without a byte-order mark. A blank file is `{}`. The error names the key and line.
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     let text = std::str::from_utf8(bytes).map_err(|error| format!("{error}; save it as UTF-8"))?;
     let text = text.trim_start_matches('\u{feff}');
     let mut json = serde_json::Deserializer::from_str(if text.trim().is_empty() { "{}" } else { text });
-    let Object(settings) = serde_path_to_error::deserialize(&mut json).map_err(|error| error.to_string())?;
+    let Object(settings) = serde_path_to_error::deserialize(&mut json).map_err(|error| describe(&error))?;
     json.end().map_err(|error| error.to_string())?;
     Ok(settings)
+}
+
+/// Serde lists every key or value that it knows. Where one is near what was written, that one is enough.
+fn describe(error: &serde_path_to_error::Error<serde_json::Error>) -> String {
+    let (inner, place) = (error.inner().to_string(), error.inner());
+    let suggestion =
+        inner.split_once(", expected ").filter(|_| inner.starts_with("unknown ")).and_then(|(head, known)| {
+            let meant = likely(head.split('`').nth(1)?, known.split('`').skip(1).step_by(2))?;
+            Some(format!("{head} at line {} column {}; did you mean `{meant}`?", place.line(), place.column()))
+        });
+    suggestion.unwrap_or_else(|| error.to_string())
 }
 
 /// For `deserialize_with` on an optional key that may be absent but not null.

@@ -1,12 +1,15 @@
+//! Values that stay on Pi's side: data, abort signals and exceptions.
+
 use std::any::Any;
+use std::pin::pin;
 use std::rc::Rc;
 
+pub use futures::future::LocalBoxFuture as Task;
+use futures::future::{Either, select};
 use pi_session::Entry;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-
-use super::Signal;
 
 /// A value that stays on Pi's side. Only the parts that are asked for are copied.
 pub type Data = Rc<dyn Foreign>;
@@ -72,4 +75,40 @@ impl Foreign for Value {
     fn signal(&self) -> Option<Rc<dyn Signal>> {
         None
     }
+}
+
+/// An abort signal.
+pub trait Signal {
+    /// Whether it has fired.
+    fn is_aborted(&self) -> bool;
+    /// Ends when it fires.
+    fn aborted(&self) -> Task<'static, ()>;
+    /// Fires it, if it is our own.
+    fn abort(&self);
+    /// The signal as a request option.
+    fn data(&self) -> Data;
+}
+
+/// The signal fired.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Aborted;
+
+/// Awaits `work`, but returns at once when the signal fires. A result that comes after that is dropped.
+pub async fn unless_aborted<T>(signal: &dyn Signal, work: impl Future<Output = T>) -> Result<T, Aborted> {
+    if signal.is_aborted() {
+        return Err(Aborted);
+    }
+    match select(signal.aborted(), pin!(work)).await {
+        Either::Right((result, _)) if !signal.is_aborted() => Ok(result),
+        _ => Err(Aborted),
+    }
+}
+
+/// An exception from Pi. Its text is left behind, since it may quote a provider or the session.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Thrown {
+    /// Its own plain `status` property.
+    pub status: Option<u16>,
+    /// Its own plain `code` property.
+    pub code: Option<String>,
 }

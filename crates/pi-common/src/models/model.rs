@@ -1,4 +1,4 @@
-//! Which model the user chose, and whether it can be used as chosen.
+//! Models, and how settings name them.
 
 use std::fmt;
 
@@ -6,8 +6,7 @@ use schemars::JsonSchema;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::host::Catalog;
-use crate::settings::{Object, present};
+use crate::strict::{Object, present};
 
 /// What Pi's provider layer keeps free of a window before it lowers a request's output limit.
 pub const HELD_BACK: u64 = 4_096;
@@ -140,33 +139,6 @@ impl Selection {
     pub fn in_full(&self) -> String {
         format!("{}/{}, reasoning {}", self.provider, self.model, self.level().name())
     }
-
-    /// The physical model of these names, with or without credentials.
-    pub fn find(&self, catalog: &dyn Catalog, kind: Kind) -> Result<Model, Unusable> {
-        let model = catalog.find(kind, &self.provider, &self.model).ok_or(Unusable::Unknown)?;
-        if model.is_virtual() { Err(Unusable::Virtual) } else { Ok(model) }
-    }
-
-    /// The levels that a user may choose for this chat model.
-    pub fn levels(&self, catalog: &dyn Catalog) -> Result<Vec<Level>, Unusable> {
-        Ok([Level::Default].into_iter().chain(catalog.levels(&self.find(catalog, Kind::Chat)?)).collect())
-    }
-
-    /// The model, if a request to it can be made as selected. Never another model or another level.
-    pub fn resolve(&self, catalog: &dyn Catalog, kind: Kind) -> Result<Model, Unusable> {
-        let model = self.find(catalog, kind)?;
-        if self.level() != Level::Default && !catalog.levels(&model).contains(&self.level()) {
-            return Err(Unusable::UnsupportedReasoning);
-        }
-        if catalog.has_credentials(&model) { Ok(model) } else { Err(Unusable::NoCredentials) }
-    }
-}
-
-/// The models that a user may choose: physical, and with credentials.
-pub async fn choosable(catalog: &dyn Catalog, kind: Kind) -> Vec<Model> {
-    let mut models = catalog.available(kind).await;
-    models.retain(|model| !model.is_virtual());
-    models
 }
 
 impl Model {

@@ -1,0 +1,7 @@
+//! Which model the user chose, and whether it can be used as chosen.
+
+mod catalog;
+mod model;
+
+pub use self::catalog::{Catalog, NativeSummary, Observer, SendRequest, choosable};
+pub use self::model::{HELD_BACK, Kind, Level, Model, Rates, Selection, Unusable};
