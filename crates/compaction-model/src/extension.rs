@@ -1,102 +1,123 @@
-//! The extension's state, what it listens to, and where each event goes.
+//! What we listen to, and where each event goes.
 
-use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use async_trait::async_trait;
 use checkpoint::stored::Record;
 use pi_common::grammar::Completion;
-use pi_common::host::{Context, Data, Extension, OnCrash, Part, Pi, Subject, ToolCall};
-use pi_common::reply::Usage;
+use pi_common::host::{Context, Data, Extension, OnCrash, Part, Pi, Severity, Subject, ToolCall};
 use pi_common::view::Row;
+use schedule::Event;
 use serde_json::{Value, json};
 
-use crate::attempts::Rests;
-use crate::branch::Branch;
-use crate::failure::{Category, describe};
-use crate::hook::Handover;
-use crate::job::Job;
-use crate::overrides::Overrides;
-use crate::plan::{FLAG, Invalid, Layer, Plan, Sources};
-use crate::proactive::Proactive;
-use crate::recall::Recall;
-use crate::steps::Steps;
-use crate::{commands, label, recall, report};
+use crate::config::settings::Method;
+use crate::config::{FLAG, Plan, Sources, model_key};
+use crate::events::{Ahead, Hook, Idle, Steps, Tree, listen};
+use crate::methods::Parts;
+use crate::models::{Category, Summariser, describe};
+use crate::report::{NAME, tell};
+use crate::session::{Intent, Label, OwnEntry};
+use crate::ui::{Recall, commands, label, recall};
 
 /// The events that tell us the plan may have changed, or that end what we began.
-const ALWAYS: [&str; 6] =
-    ["session_start", "session_shutdown", "input", "model_select", "session_compact", "session_compact_failed"];
+const ALWAYS: [&str; 7] = [
+    "session_start",
+    "session_shutdown",
+    "input",
+    "model_select",
+    "session_compact",
+    "session_compact_failed",
+    "session_tree",
+];
 /// The events that only a checkpoint method needs.
-const EACH_STEP: [&str; 3] = ["context", "message_end", "session_tree"];
+const EACH_STEP: [&str; 2] = ["context", "message_end"];
+/// A resumed session is indexed once Pi's own start is over.
+const START_MS: f64 = 250.0;
 
-/// The extension. All of this state is a cache or belongs to work in flight: the session is the only store.
+/// The extension. All that its parts hold is a cache or belongs to work in flight: the session is the only store.
 pub struct CompactionModel {
-    pub(crate) pi: Rc<dyn Pi>,
-    pub(crate) branch: RefCell<Branch>,
-    pub(crate) job: RefCell<Option<Rc<Job>>>,
-    pub(crate) rests: Rc<Rests>,
-    pub(crate) owed: Rc<Cell<Usage>>,
-    pub(crate) handover: Handover,
-    pub(crate) steps: Steps,
-    pub(crate) proactive: Proactive,
-    pub(crate) recall: Recall,
+    parts: Rc<Parts>,
+    ahead: Rc<Ahead>,
+    hook: Hook,
+    steps: Steps,
+    idle: Rc<Idle>,
+    tree: Tree,
+    recall: Recall,
+}
+
+/// What earlier checkpoints still need of us, whatever the plan is now.
+#[derive(Default)]
+struct Owed {
+    /// The context points at entries that only recall can open.
+    recall: bool,
+    /// An undo or an edit waits for the next request.
+    intent: bool,
 }
 
 #[async_trait(?Send)]
 impl Extension for CompactionModel {
     fn new(pi: Rc<dyn Pi>) -> Self {
+        let parts = Rc::new(Parts::new(pi));
+        let ahead = Rc::new(Ahead::new(parts.clone()));
         Self {
-            rests: Rc::new(Rests::new(pi.clone())),
-            pi,
-            branch: RefCell::default(),
-            job: RefCell::default(),
-            owed: Rc::default(),
-            handover: Handover::default(),
-            steps: Steps::default(),
-            proactive: Proactive::default(),
+            hook: Hook::new(parts.clone()),
+            steps: Steps::new(parts.clone(), ahead.clone()),
+            idle: Rc::new(Idle::new(parts.clone(), ahead.clone())),
+            tree: Tree::new(parts.clone()),
             recall: Recall::default(),
+            ahead,
+            parts,
         }
     }
 
     fn register(&self) {
-        self.pi.register_command(commands::NAME, "Choose who summarises this session when it is compacted, and how");
-        self.pi.register_entry_view(label::CUSTOM_TYPE);
-        // If the hook gave no answer, Pi would send the session to the conversation model.
-        let report = describe("Compaction cancelled by an internal error.", &[Category::SummaryError.into()]);
-        let cancel = OnCrash { result: Some(json!({"cancel": true})), report: Some((report::NAME, report)) };
-        self.pi.subscribe("session_before_compact", cancel);
-        ALWAYS.iter().for_each(|event| self.listen(event, true));
-        self.pi.register_flag_if_given(FLAG, "The tier of the compaction model: inherit, xhigh, high, medium or low");
+        let pi = &*self.parts.pi;
+        pi.register_command(commands::NAME, "Choose who summarises this session when it is compacted, and how");
+        pi.register_entry_view(Label::CUSTOM_TYPE);
+        pi.subscribe("session_before_compact", cancel_on_crash("Compaction"));
+        ALWAYS.iter().for_each(|event| listen(pi, event, true));
+        pi.register_flag_if_given(FLAG, "The tier of the compaction model: inherit, xhigh, high, medium or low");
     }
 
     async fn command(self: Rc<Self>, name: String, arguments: String, ctx: Rc<dyn Context>) {
-        commands::run(&self, &name, &arguments, &ctx).await;
+        commands::run(&self.parts, self.hook.was_replaced(), &name, &arguments, &*ctx).await;
+        // A hand-off has put another session in this one's place.
+        if !ctx.cwd().is_empty() {
+            self.refresh(&ctx).await;
+        }
     }
 
     async fn complete(self: Rc<Self>, name: String, typed: String, ctx: Option<Rc<dyn Context>>) -> Vec<Completion> {
-        commands::complete(&self, &name, &typed, ctx.as_deref()).await
+        commands::complete(&*self.parts.pi, &name, &typed, ctx.as_deref()).await
     }
 
     async fn event(self: Rc<Self>, name: String, event: Data, ctx: Rc<dyn Context>) -> Option<Data> {
+        let mut result = None;
         match name.as_str() {
-            "session_before_compact" => return self.before_compact(&event, &*ctx).await,
-            "context" => return self.before_request(&event, &ctx).await,
-            "turn_end" => return self.after_step(&event, &*ctx).await,
-            "agent_before_settle" => return self.after_refusal(&event, &*ctx).await,
-            "message_end" => self.after_message(&event.get("message"), &*ctx),
-            "agent_settled" => self.after_run(&ctx).await,
-            "session_compact" => self.after_compact(&*ctx),
-            "session_compact_failed" => self.handover.abandon(),
-            "session_start" => self.start(&ctx),
-            "session_shutdown" => self.drop_job(),
-            "input" => self.note_input(&event, &ctx),
-            _ => _ = self.refresh(&ctx),
+            "session_before_compact" => result = self.hook.before_compact(&event, &*ctx).await,
+            "session_before_tree" => result = self.tree.before(&event, &*ctx).await,
+            "context" => result = self.steps.before_request(&event, &ctx).await,
+            "turn_end" => result = self.steps.after_step(&event, &ctx).await,
+            "agent_before_settle" => result = self.steps.after_refusal(&event, &ctx).await,
+            "message_end" => self.steps.after_message(&event.get("message"), &*ctx).await,
+            "agent_settled" => self.idle.after_run(&ctx).await,
+            "session_compact" => self.hook.after_compact(&ctx),
+            "session_compact_failed" => self.hook.abandon(),
+            "session_start" => self.clone().start(&ctx),
+            "session_shutdown" => self.parts.background.drop_job(),
+            "input" => self.note_input(&event, &ctx).await,
+            "session_tree" => {
+                self.tree.after(&event, &ctx).await;
+                self.refresh(&ctx).await;
+            }
+            _ => _ = self.refresh(&ctx).await,
         }
-        None
+        self.ahead.show(&*ctx);
+        result
     }
 
     async fn tool(self: Rc<Self>, call: ToolCall, ctx: Rc<dyn Context>) -> Value {
-        self.recall.answer(&self.synced(&*ctx), &call.arguments.json(), &*ctx)
+        self.recall.answer(&*self.parts.pi, &self.parts.session, &call.arguments.json(), &*ctx).await
     }
 
     fn draw(&self, subject: &Subject) -> Vec<Row> {
@@ -105,77 +126,79 @@ impl Extension for CompactionModel {
 }
 
 impl CompactionModel {
-    /// What the settings say now, for the conversation model.
-    pub(crate) fn plan(&self, ctx: &dyn Context) -> Result<Plan, Invalid> {
-        let overrides = Overrides::read(&*self.pi);
-        if overrides.off {
-            return Ok(Layer::default().into());
+    fn start(self: Rc<Self>, ctx: &Rc<dyn Context>) {
+        let (pi, ctx) = (self.parts.pi.clone(), ctx.clone());
+        let sources = Sources::load(&*pi, &*ctx);
+        if sources.has_model_aware_block() {
+            commands::MODEL_AWARE.iter().for_each(|(name, _, description)| pi.register_command(name, description));
         }
-        Sources::load(&*self.pi, ctx).layer_for(&model_key(ctx), overrides.model.as_ref()).map(Plan::from)
+        let plan = sources.layer_for(&model_key(&*ctx), None).map(Plan::from);
+        let plan = plan.inspect_err(|invalid| tell(&*pi, &*ctx, Severity::Warning, &invalid.explained()));
+        self.subscribe(&plan.unwrap_or_default(), &Owed::default());
+        pi.clone().spawn(Box::pin(async move {
+            pi.sleep(START_MS).await;
+            if self.parts.session.has_own_entries(&*ctx) {
+                self.parts.session.catch_up(&*ctx).await;
+                let missing = self.parts.session.branch().missing_parent().map(recall::missing_parent);
+                missing.inspect(|text| tell(&*pi, &*ctx, Severity::Warning, text));
+            }
+            if !ctx.cwd().is_empty() {
+                self.refresh(&ctx).await;
+            }
+        }));
     }
 
-    /// Listens to what the plan needs and nothing more, since each subscription costs Pi time.
-    pub(crate) fn refresh(self: &Rc<Self>, ctx: &Rc<dyn Context>) -> Plan {
-        self.follow(self.plan(&**ctx), ctx)
-    }
-
-    fn follow(self: &Rc<Self>, plan: Result<Plan, Invalid>, ctx: &Rc<dyn Context>) -> Plan {
-        let plan = plan.unwrap_or_else(|_| Layer::default().into());
-        self.steps.watch.reset();
-        // An undo or edit is still owed to the user if they switch method before their next request.
-        let follows_steps = plan.is_checkpoint() || self.has_intent(&**ctx);
-        EACH_STEP.iter().for_each(|event| self.listen(event, follows_steps));
-        self.listen("agent_settled", follows_steps || plan.compact_at.is_some());
-        self.recall.offer(&*self.pi, plan.may_use_ledger());
-        self.check_job(&plan, &**ctx);
-        if plan.is_checkpoint() {
-            self.pi.spawn(Box::pin(self.clone().catch_up(ctx.clone())));
+    /// Follows a change of the settings, the model or the branch.
+    async fn refresh(&self, ctx: &Rc<dyn Context>) -> Plan {
+        let Parts { pi, session, models: _, timing, background } = &*self.parts;
+        let plan = self.parts.plan(&**ctx).unwrap_or_default();
+        timing.schedule().note(Event::Changed);
+        pi.watch_payloads(may_reuse_prompt(&plan, &**ctx).await);
+        let mut owed = Owed::default();
+        if background.has_job() || session.has_own_entries(&**ctx) {
+            let branch = session.sync(&**ctx).await;
+            owed = Owed { recall: branch.has_references(), intent: Intent::waiting(&branch).is_some() };
+            background.check(&plan, &plan.standing_focus(), &**ctx);
+        } else if plan.is_checkpoint() {
+            session.catch_up_in_background(ctx);
         }
+        self.subscribe(&plan, &owed);
+        self.ahead.show(&**ctx);
         plan
     }
 
-    pub(crate) fn listen(&self, event: &str, wanted: bool) {
-        if wanted { self.pi.subscribe(event, OnCrash::default()) } else { self.pi.unsubscribe(event) }
-    }
-
-    pub(crate) fn record(&self, record: &Record) -> Result<(), String> {
-        let (custom_type, data) = record.to_entry();
-        self.append(custom_type, data)
-    }
-
-    pub(crate) fn append(&self, custom_type: &str, data: Value) -> Result<(), String> {
-        self.pi.append_entry(custom_type, data).map_err(|_| "Pi could not write to the session.".into())
-    }
-
-    fn start(self: &Rc<Self>, ctx: &Rc<dyn Context>) {
-        let sources = Sources::load(&*self.pi, &**ctx);
-        if sources.has_model_aware_block() {
-            commands::MODEL_AWARE.iter().for_each(|(name, _, description)| self.pi.register_command(name, description));
+    /// Listens to what is needed and nothing more, since each subscription costs Pi time.
+    fn subscribe(&self, plan: &Plan, owed: &Owed) {
+        let (pi, follows_steps) = (&*self.parts.pi, plan.is_checkpoint() || owed.intent);
+        EACH_STEP.iter().for_each(|event| listen(pi, event, follows_steps));
+        listen(pi, "agent_settled", follows_steps || plan.compact_between_runs_at().is_some());
+        if plan.is_checkpoint() {
+            pi.subscribe("session_before_tree", cancel_on_crash("Navigation"));
+        } else {
+            pi.unsubscribe("session_before_tree");
         }
-        let plan = self.follow(sources.layer_for(&model_key(&**ctx), None).map(Plan::from), ctx);
-        if plan.is_checkpoint() && self.index_at_start(&**ctx) {
-            self.rehearse(&plan, &**ctx);
-        }
+        self.recall.offer(pi, plan.may_use_ledger() || owed.recall);
     }
 
     /// Pi stores what an extension sends exactly like what the user types, so only now can we tell them apart.
-    fn note_input(self: &Rc<Self>, event: &Data, ctx: &Rc<dyn Context>) {
-        if self.refresh(ctx).may_use_ledger() && event.has("source", "extension") {
-            let _ = self.record(&Record::from_extension(&event.get("text").text().unwrap_or_default()));
-        }
-    }
-
-    async fn after_run(self: &Rc<Self>, ctx: &Rc<dyn Context>) {
-        self.steps.end_run();
-        match self.plan(&**ctx) {
-            Ok(plan) if plan.is_checkpoint() => self.work_while_idle(&plan, &**ctx).await,
-            Ok(plan) => self.compact_if_due(plan, ctx).await,
-            Err(_) => {}
+    async fn note_input(&self, event: &Data, ctx: &Rc<dyn Context>) {
+        if self.refresh(ctx).await.may_use_ledger() && event.has("source", "extension") {
+            let _ =
+                self.parts.session.append(Record::from_extension(&event.get("text").text().unwrap_or_default()).into());
         }
     }
 }
 
-/// The conversation model as rules name it. For a virtual model that is its own name, not where it routes.
-pub fn model_key(ctx: &dyn Context) -> String {
-    ctx.model().map(|model| model.to_string()).unwrap_or_default()
+/// If a hook gave no answer, Pi would send the session to the conversation model.
+fn cancel_on_crash(what: &str) -> OnCrash {
+    let report = describe(&format!("{what} cancelled by an internal error."), &[Category::SummaryError.into()]);
+    OnCrash { result: Some(json!({"cancel": true})), report: Some((NAME, report)) }
+}
+
+/// Whether the conversation model may be asked for notes, which it then writes from its own cached prompt.
+async fn may_reuse_prompt(plan: &Plan, ctx: &dyn Context) -> bool {
+    let is_conversation = |summariser: Summariser| Some(summariser.model) == ctx.model();
+    plan.method == Method::Verified
+        && !plan.asks_once
+        && Summariser::all(plan, ctx).await.into_iter().flatten().any(is_conversation)
 }

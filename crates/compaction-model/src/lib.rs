@@ -1,12 +1,18 @@
 //! The compaction-model extension: settings → plan → method → result, and when to do it.
 //!
-//! | Step | Modules |
+//! Each part owns its state, and imports only those above it:
+//!
+//! | Part | Job |
 //! |---|---|
-//! | What the user asked for | [`settings`], `plan`, `overrides`, `commands` |
-//! | Who may be asked | `chain`, `tier`, `attempts`, `sender`, `meter`, `failure` |
-//! | Making a summary | `standard`, `job`, `compose`, `receipt` |
-//! | When | `hook` (Pi's own compactions), `ahead`, `steps` (between requests), `watch`, `proactive` |
-//! | Fitting the window | `branch`, `room`, `clip`, `relief`, `overlay` |
+//! | `report` | Telling the user |
+//! | `config` | What the user asked for, as one `Plan` |
+//! | `models` | Who may be asked, sending, failures and usage |
+//! | `session` | The index of the branch, and the entries that we append |
+//! | `timing` | Describing the session to the `schedule` crate |
+//! | `methods` | Making a summary or a checkpoint |
+//! | `ui` | Commands, the receipt, labels, the footer and the recall tool |
+//! | `events` | Carrying out what the schedule decides, at each of Pi's events |
+//! | `extension` | What we listen to, and where each event goes |
 //!
 //! Only [`settings`] is public, for the command line:
 //!
@@ -16,36 +22,17 @@
 //! assert_eq!(Change::parse("config", "method digest"), Ok(Change::Method(Some(Method::Digest))));
 //! ```
 
-mod ahead;
-mod attempts;
-mod branch;
-mod chain;
-mod clip;
-mod commands;
-mod compose;
+mod config;
+mod events;
 mod extension;
-mod failure;
-mod hook;
-mod intent;
-mod job;
-mod label;
-mod meter;
-mod overlay;
-mod overrides;
-mod plan;
-mod proactive;
-mod recall;
-mod receipt;
-mod relief;
+mod methods;
+mod models;
 mod report;
-mod room;
-mod sender;
-pub mod settings;
-mod standard;
-mod steps;
-mod tier;
-mod watch;
+mod session;
+mod timing;
+mod ui;
 
+pub use config::settings;
 pub use extension::CompactionModel;
 
 #[cfg(target_family = "wasm")]

@@ -1,0 +1,34 @@
+//! What became of a compaction.
+
+use std::rc::Rc;
+
+use crate::models::Meter;
+use crate::session::{CompactionEntry, Label};
+
+pub enum Outcome {
+    Done(Box<Compacted>),
+    Cancelled,
+    /// Pi compacts on the conversation model, for these reasons.
+    Native(Vec<String>),
+}
+
+/// A result that is not in the session yet.
+pub struct Compacted {
+    pub entry: CompactionEntry,
+    pub meter: Rc<Meter>,
+    pub label: Option<Label>,
+}
+
+impl Compacted {
+    /// Notes that it is in the session, and gives the label that should follow it.
+    pub fn commit(self) -> Option<Label> {
+        self.meter.settle();
+        self.label
+    }
+}
+
+impl From<Option<Compacted>> for Outcome {
+    fn from(compacted: Option<Compacted>) -> Self {
+        compacted.map_or(Self::Cancelled, |compacted| Self::Done(compacted.into()))
+    }
+}

@@ -1,0 +1,43 @@
+//! Passing over a model that failed a moment ago, so that an outage does not stall every step.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use pi_common::host::Pi;
+use pi_common::models::Model;
+use schedule::REST_MS;
+
+use super::failure::{Category, Failure};
+
+/// When each model last failed, and how. A success clears it.
+pub struct Rests {
+    pi: Rc<dyn Pi>,
+    failed: RefCell<BTreeMap<String, (f64, Failure)>>,
+}
+
+impl Rests {
+    pub(super) fn new(pi: Rc<dyn Pi>) -> Self {
+        Self { pi, failed: RefCell::default() }
+    }
+
+    /// How a model's last attempt failed, and the seconds that it still rests.
+    pub fn last_failure(&self, model: &Model) -> Option<(Failure, u64)> {
+        let &(at, failure) = self.failed.borrow().get(&model.to_string())?;
+        Some((failure, ((at + REST_MS - self.pi.clock()) / 1e3).ceil() as u64))
+    }
+
+    /// Fails as the model last did, while it rests.
+    pub fn check(&self, model: &Model) -> Result<(), Failure> {
+        self.last_failure(model).filter(|&(_, seconds)| seconds > 0).map_or(Ok(()), |(failure, _)| Err(failure))
+    }
+
+    pub(super) fn note(&self, model: &Model, failure: Option<Failure>) {
+        let mut failed = self.failed.borrow_mut();
+        match failure {
+            Some(Failure { category: Category::Aborted | Category::ContextWindow, .. }) => {}
+            Some(failure) => _ = failed.insert(model.to_string(), (self.pi.clock(), failure)),
+            None => _ = failed.remove(&model.to_string()),
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! What a checkpoint kept and cost, stored in its details.
+
+use checkpoint::Tally;
+use checkpoint::verified::Struck;
+use serde::{Deserialize, Serialize};
+
+use super::draft::OwnEntry;
+use super::label::Label;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Receipt {
+    #[serde(flatten)]
+    pub label: Label,
+    pub tally: Tally,
+    pub model: Option<String>,
+    /// How long the model took, in the background or not.
+    pub worked_ms: Option<u64>,
+    /// The estimated price of Pi's own compaction on the conversation model.
+    pub stock_cost: f64,
+    pub struck: Vec<Struck>,
+}
+
+/// It is a label with more figures, and shares its version.
+impl OwnEntry for Receipt {
+    const CUSTOM_TYPE: &str = Label::CUSTOM_TYPE;
+}

@@ -1,0 +1,78 @@
+//! The subcommands that save settings.
+
+use pi_common::host::{Catalog, Pi};
+use pi_common::models::{Kind, Level, Selection, choosable};
+use pi_common::picker::{Choices, ask_suggesting};
+use pi_common::tier;
+
+use super::command::{Answer, Command};
+use super::show;
+use crate::config::settings::{self, Change, Choice, CompactAt, Method, Settings};
+
+/// A summariser with a smaller window needs several requests for one span.
+const LEAST_WINDOW: u64 = 128_000;
+
+/// What the set-up offers once a model is picked, the best first.
+const WAYS: [(&str, Option<Method>, Option<CompactAt>); 3] = [
+    ("Best memory, lowest bill: compact when it pays", Some(Method::Verified), Some(CompactAt::Auto)),
+    ("Best memory: compact only when the window is full", Some(Method::Verified), None),
+    ("Pi's own summary, with its wait", None, None),
+];
+
+pub async fn set_up(command: Command<'_>) -> Answer {
+    let Command { parts, ctx } = command;
+    let current = saved_model(&*parts.pi).ok();
+    let allowed = choosable(&*ctx.catalog(), Kind::Chat).await;
+    let suggested = ctx.model().map(|active| tier::suggest(&active, &allowed, LEAST_WINDOW).selection());
+    let choices =
+        Choices { title: "Who summarises?", kind: Kind::Chat, shortlist: Vec::new(), current: current.as_ref() };
+    let Some(model) = ask_suggesting(parts.pi.clone(), ctx, choices, suggested.as_ref()).await? else {
+        return Ok(None);
+    };
+    let mut changes = vec![Change::Model(Some(Choice::Exact(model.selection())))];
+    let ways = WAYS.map(|(text, ..)| text.to_owned());
+    if let Some((_, method, compact_at)) =
+        ctx.select("How? (Escape saves only the model)", &ways).await.map(|way| WAYS[way])
+    {
+        changes.extend([Change::Method(method), Change::CompactAt(compact_at)]);
+    }
+    save(command, Change::All(changes)).await
+}
+
+pub async fn pick_reasoning(command: Command<'_>) -> Answer {
+    let (current, levels) = levels(&*command.parts.pi, &*command.ctx.catalog())?;
+    let names: Vec<String> = levels.iter().map(|level| level.name().into()).collect();
+    let title = format!("Reasoning for compaction (current: {})", current.name());
+    if !command.has_ui() {
+        return Ok(Some(format!("{title}. Choices: {}.", names.join(", "))));
+    }
+    match command.ctx.select(&title, &names).await {
+        Some(index) => save(command, Change::Reasoning(levels[index])).await,
+        None => Ok(None),
+    }
+}
+
+pub async fn save(command: Command<'_>, change: Change) -> Answer {
+    command.ctx.wait_for_idle().await;
+    let (pi, catalog) = (&*command.parts.pi, command.ctx.catalog());
+    let check = move |kind, selection: &Selection| {
+        selection.resolve(&*catalog, kind).map(drop).map_err(|fault| fault.about(&selection))
+    };
+    let file = settings::file(pi.files(), &pi.agent_dir());
+    file.queued(pi, move |file| change.save(file, &check)).await.map_err(|error| error.after_save())?;
+    Ok(Some(format!("Saved.\n{}", show::show(command).await.unwrap_or_else(|fault| fault))))
+}
+
+/// The saved model's level, and the levels that it allows.
+pub fn levels(pi: &dyn Pi, catalog: &dyn Catalog) -> Result<(Level, Vec<Level>), String> {
+    let selection = saved_model(pi)?;
+    Ok((selection.level(), selection.levels(catalog).map_err(|fault| fault.about(&selection))?))
+}
+
+fn saved_model(pi: &dyn Pi) -> Result<Selection, String> {
+    let saved = settings::file(pi.files(), &pi.agent_dir()).load::<Settings>().map_err(|error| error.to_string())?;
+    match saved.unwrap_or_default().0.model {
+        Some(Choice::Exact(selection)) => Ok(selection),
+        _ => Err("No compaction model is chosen. Choose one first with /compaction-model.".into()),
+    }
+}

@@ -1,0 +1,84 @@
+//! `preview`: a compaction worked out, and neither sent nor stored.
+
+use checkpoint::Options;
+use pi_common::text::{count, dollars};
+use pi_session::tokens;
+use schedule::{Estimated, NOTES_OUTPUT};
+
+use super::command::{Answer, Command};
+use super::outlook;
+use crate::config::settings::Method;
+use crate::methods::{Order, STOCK_SUMMARY_TOKENS, Work, stock_price};
+use crate::models::{Summariser, describe};
+use crate::timing::budget;
+use crate::ui::receipt::tables;
+
+const NOTHING: &str = "There is nothing to compact yet: all of the context would stay.";
+const NO_GAIN: &str = "There is nothing to gain yet: a summary would be as large as what it replaces.";
+
+pub async fn preview(command: Command<'_>) -> Answer {
+    let (Command { parts, ctx }, plan) = (command, command.plan()?);
+    let room = parts.room(&plan, ctx).await;
+    let (first_kept, own_start) = (room.context().head.first_kept, parts.session.branch().own_start());
+    let pi_cut = ctx.cut_point(first_kept.saturating_sub(own_start), room.situation.pi.keep_recent.0);
+    let pi_cut = pi_cut.map(|cut| own_start + cut).filter(|&cut| cut > first_kept);
+    let Some(cut) = (if plan.is_checkpoint() { room.cut(pi_cut) } else { pi_cut }) else {
+        return Ok(Some(NOTHING.into()));
+    };
+    let focus = plan.standing_focus();
+    let price_on = |model: &_| dollars(stock_price(&parts.session.branch().history, cut, model));
+
+    // Who would work, and the tokens that they would add to what code writes.
+    let (work, added) = match plan.method {
+        Method::Digest => ("No model is called, so it is free.".into(), Estimated(0)),
+        Method::Standard => {
+            let chosen = match plan.chain.first() {
+                Some(link) => Summariser::of(link, ctx).await.map_err(|fault| fault.about(link))?.model,
+                None => ctx.model().ok_or("No model is selected.")?,
+            };
+            let work = format!("{chosen} would write Pi's own summary, for about {}.", price_on(&chosen));
+            (work, Estimated(STOCK_SUMMARY_TOKENS))
+        }
+        _ => model_work(command, &Order { plan: &plan, focus: &focus, room: &room, cut, is_manual: true }).await,
+    };
+
+    let branch = parts.session.branch();
+    let options = Options { budget: budget(&room), focus: &focus, ..Options::new(cut) };
+    let checkpoint = plan.is_checkpoint().then(|| checkpoint::render(&branch.history, &*branch, &options));
+    let size = added + checkpoint.as_ref().map_or(0, |checkpoint| tokens::estimate(&checkpoint.summary)).into();
+    if size >= room.context().replaced(cut) {
+        return Ok(Some(NO_GAIN.into()));
+    }
+    let tail = room.scale.reported(room.context().tail(cut));
+    let [before, after, tail] = [room.size, room.size_after(size, cut), tail].map(|size| count(size.0));
+    let method = plan.method;
+    let mut lines = vec![
+        format!("A {method} compaction now: about {before} → {after} tokens. The newest {tail} stay as they are."),
+        work,
+    ];
+    let compared = ctx.model().filter(|_| !plan.is_stock());
+    lines.extend(compared.map(|model| format!("Pi's own, on {model}: about {}.", price_on(&model))));
+    lines.extend(outlook::background(parts));
+    lines.push(match checkpoint {
+        Some(checkpoint) => format!("\n{}", tables(&checkpoint.tally)),
+        None => "Nothing older is sure to be kept. /compaction-model method verified adds the ledger.".into(),
+    });
+    Ok(Some(lines.join("\n")))
+}
+
+async fn model_work(Command { parts, ctx }: Command<'_>, order: &Order<'_>) -> (String, Estimated) {
+    let candidates = order.candidates(&parts.session, &parts.models, ctx).await;
+    let failures: Vec<_> = candidates.iter().filter_map(|candidate| candidate.as_ref().err().copied()).collect();
+    let Some((Summariser { model, .. }, work)) = candidates.into_iter().flatten().next() else {
+        let outcome = format!("No model is ready, so onFailure ({}) would apply.", order.plan.on_failure);
+        return (describe(&outcome, &failures), Estimated(0));
+    };
+    let (requests, input) = work.size();
+    let (output, added) = match &work {
+        Work::Notes(_) => (NOTES_OUTPUT.0 * requests as u64, Estimated(NOTES_OUTPUT.0)),
+        Work::Classify(_) => (0, order.room.transcript(order.cut)),
+    };
+    let price = dollars(model.price(input as u64, output));
+    let requests = if requests == 1 { "one request".into() } else { format!("{requests} requests") };
+    (format!("{model} would read {} tokens in {requests}, for about {price}.", count(input as u64)), added)
+}

@@ -1,0 +1,122 @@
+//! The subcommands about the last compaction: `receipt`, `edit` and `undo`.
+
+use checkpoint::Restored;
+use checkpoint::stored::{Correction, Record};
+use pi_common::text::count;
+use pi_session::tokens;
+use schedule::{Estimated, Reported, Room};
+
+use super::command::{Answer, Command};
+use crate::session::{Branch, CompactionEntry, Content, Details, Intent, OwnEntry, Receipt};
+use crate::timing::budget;
+use crate::ui::receipt;
+
+const NO_COMPACTION: &str = "This branch has no compaction in force.";
+const UNDO_WAITS: &str = "The last compaction is undone. Send a message before changing an earlier one.";
+/// What the conversation may grow by after an undo before it is compacted again, if the window allows.
+const GROWTH_AFTER_UNDO: Reported = Reported(10_000);
+
+pub async fn receipt(command: Command<'_>) -> Answer {
+    let branch = command.parts.session.sync(command.ctx).await;
+    let entry = branch.raw(branch.history.compaction_in_force().ok_or(NO_COMPACTION)?);
+    let mut lines = vec![match Receipt::from_data(&entry.get("details").get("receipt").json()) {
+        Some(receipt) => receipt::text(&receipt),
+        None => {
+            let before = entry.get("tokensBefore").parse().map_or("unknown".into(), count);
+            let summary = count(branch.history.context().summary_tokens as u64);
+            format!(
+                "The last compaction, at {before} tokens, left a summary of {summary}. Only checkpoint methods keep a receipt."
+            )
+        }
+    }];
+    lines.extend(receipt::session_cost(&branch.recording, command.ctx.model()));
+    lines.extend(Intent::waiting(&branch).filter(Intent::is_undo).map(|_| "This compaction is undone.".into()));
+    Ok(Some(lines.join("\n")))
+}
+
+pub async fn edit(command: Command<'_>) -> Answer {
+    if !command.has_ui() {
+        return Err("edit needs Pi's editor, and this mode has none.".into());
+    }
+    command.ctx.wait_for_idle().await;
+    let ((_, room), session) = (command.checkpoint_room("edit").await?, &command.parts.session);
+    let before = in_force(&session.branch())?;
+    let Some((summary, correction)) = ask_for_correction(command, &before.summary, &room).await else {
+        return Ok(None);
+    };
+    if summary.trim() == before.summary.trim() {
+        return Ok(Some("The summary is unchanged.".into()));
+    } else if summary.trim().is_empty() {
+        return Err("An empty summary was not saved. /compaction-model undo brings the history back.".into());
+    } else if in_force(&*session.sync(command.ctx).await)? != before {
+        return Err("The summary changed while you edited it, so nothing was saved.".into());
+    }
+    let (removed, added) = (correction.removed.len(), correction.added.len());
+    session.append(Record::Correction(correction).into())?;
+    intend(command, CompactionEntry { summary, details: before.details.amended(), ..before })?;
+    Ok(Some(format!("Summary corrected: lines removed {removed}, added {added}. Later checkpoints keep that.")))
+}
+
+pub async fn undo(command: Command<'_>) -> Answer {
+    command.ctx.wait_for_idle().await;
+    let (_, room) = command.checkpoint_room("undo").await?;
+    let branch = command.parts.session.branch();
+    if Intent::waiting(&branch).is_some_and(|intent| intent.is_undo()) {
+        return Err(UNDO_WAITS.into());
+    }
+    let Restored { summary, cut, details } = branch.history.undo(&*branch).ok_or(NO_COMPACTION)?;
+    if cut < branch.own_start() || branch.starts_from_handoff() {
+        return Err("This session started from that checkpoint. /resume opens the one that it came from.".into());
+    }
+    let restored = Estimated::from(tokens::estimate(&summary) + branch.history.tokens(cut..branch.history.len()));
+    let size = room.overhead + room.scale.reported(restored);
+    let [needed, most] = [size.0, room.ceiling().0].map(count);
+    if size > room.ceiling() {
+        return Err(format!(
+            "Not undone: the history would be about {needed} tokens, and this model has room for {most}."
+        ));
+    }
+    let mut details = Details::new(Content::Checkpoint(details));
+    details.hold_until = Some((size + size / 10 + GROWTH_AFTER_UNDO).0);
+    intend(command, CompactionEntry { summary, first_kept_entry_id: branch.id(cut).into(), details, usage: None })?;
+    Ok(Some(format!(
+        "Undone. Your next message brings the history back, with your later turns: about {needed} tokens. \
+         Pi's footer shows the old size until then."
+    )))
+}
+
+fn intend(command: Command<'_>, compaction: CompactionEntry) -> Result<(), String> {
+    let intent = Intent::new(&command.parts.session.branch(), compaction);
+    command.parts.background.drop_job();
+    command.parts.session.append(intent.draft())
+}
+
+/// An edit that adds more than later checkpoints can carry goes back to the editor, so that it is not lost.
+async fn ask_for_correction(command: Command<'_>, summary: &str, room: &Room) -> Option<(String, Correction)> {
+    let most = budget(room).ledger / 2;
+    let (mut title, mut text) = ("Correct the summary".to_owned(), summary.to_owned());
+    loop {
+        text = command.ctx.edit(&title, &text).await?;
+        let correction = Correction::between(summary, &text);
+        let added: usize = correction.added.iter().map(|line| tokens::estimate(line)).sum();
+        if added <= most {
+            return Some((text, correction));
+        }
+        title = format!("Too long: the new lines are about {added} tokens, and {most} fit");
+    }
+}
+
+/// The last compaction, with any edit that waits.
+fn in_force(branch: &Branch) -> Result<CompactionEntry, String> {
+    match Intent::waiting(branch) {
+        Some(intent) if intent.is_undo() => return Err(UNDO_WAITS.into()),
+        Some(intent) => return Ok(intent.compaction),
+        None => {}
+    }
+    let entry = branch.raw(branch.history.compaction_in_force().ok_or(NO_COMPACTION)?);
+    let details = entry.get("details");
+    let [summary, first_kept_entry_id] =
+        ["summary", "firstKeptEntryId"].map(|key| entry.get(key).text().unwrap_or_default());
+    let details = details.parse().unwrap_or_else(|| Details::new(Content::Foreign(details.json())));
+    Ok(CompactionEntry { summary, first_kept_entry_id, details, usage: None })
+}

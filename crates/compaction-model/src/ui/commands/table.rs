@@ -1,0 +1,146 @@
+//! Every form of the command: parsing, help and completion come from this table.
+
+use pi_common::grammar::Slot::{Any, OneOf, Selector, Text, Word};
+use pi_common::grammar::{Completion, Form, Grammar, Vocabulary};
+use pi_common::host::{Context, Pi, Severity};
+
+use super::command::{Answer, Command};
+use super::{choose, handoff, overrides, pins, preview, revise, show};
+use crate::config::settings::{self, MakeChange};
+use crate::methods::Parts;
+use crate::report::tell;
+
+pub const NAME: &str = "compaction-model";
+const TYPED: &str = "/compaction-model";
+
+/// The commands that exist beside a `model-aware-compaction` block: name, subcommand, description.
+pub const MODEL_AWARE: [(&str, &str, &str); 4] = [
+    ("model-aware-compaction-status", "status", "Show how this session will be compacted"),
+    ("model-aware-compaction-on", "on", "Use the compaction settings again in this session"),
+    ("model-aware-compaction-off", "off", "Leave compaction to Pi in this session"),
+    ("model-aware-compaction-model", "session", "Choose who summarises, for this session only"),
+];
+
+const DAILY: &str = "Every day";
+const SESSION: &str = "This session only";
+const SETTINGS: &str = "Settings (`default` removes a key)";
+
+#[derive(Clone, Copy)]
+enum Action {
+    SetUp,
+    Change(MakeChange),
+    PickReasoning,
+    ShowTimeout,
+    Show,
+    Status,
+    Help,
+    Switch { off: bool },
+    PickForSession,
+    ResetSession,
+    SetForSession,
+    Preview,
+    Pin,
+    Pins,
+    Unpin,
+    Receipt,
+    Edit,
+    Undo,
+    Handoff,
+}
+
+/// A form without a description is left out of the help.
+const FORMS: &[Form<Action>] = &[
+    Form::new(Action::SetUp, &[], "set up: who summarises, and how").under(DAILY),
+    Form::new(Action::Status, &[Word("status")], "where this session stands").under(DAILY),
+    Form::new(Action::Pin, &[Word("pin"), Text("text")], "keep a text through compactions").under(DAILY),
+    Form::new(Action::Pins, &[Word("pins")], "list the pins").under(DAILY),
+    Form::new(Action::Unpin, &[Word("unpin")], "").under(DAILY),
+    Form::new(Action::Unpin, &[Word("unpin"), Any("number|all")], "remove pins").under(DAILY),
+    Form::new(Action::Handoff, &[Word("handoff")], "").under(DAILY),
+    Form::new(Action::Handoff, &[Word("handoff"), Text("task")], "go on in a new session").under(DAILY),
+    Form::new(Action::Preview, &[Word("preview")], "what a compaction now would do").under(DAILY),
+    Form::new(Action::Receipt, &[Word("receipt")], "what the last one kept and cost").under(DAILY),
+    Form::new(Action::Edit, &[Word("edit")], "correct its summary").under(DAILY),
+    Form::new(Action::Undo, &[Word("undo")], "take it back").under(DAILY),
+    Form::new(Action::Switch { off: true }, &[Word("off")], "leave compaction to Pi").under(SESSION),
+    Form::new(Action::Switch { off: false }, &[Word("on")], "use the settings again").under(SESSION),
+    Form::new(Action::PickForSession, &[Word("session")], "pick another summariser").under(SESSION),
+    Form::new(Action::ResetSession, &[Word("session"), OneOf(&["reset", "default"])], "go back to the settings")
+        .under(SESSION),
+    Form::new(Action::SetForSession, &[Word("session"), Selector], "").under(SESSION),
+    Form::new(Action::SetForSession, &[Word("session"), Any("model")], "").under(SESSION),
+    Form::new(Action::Show, &[Word("show")], "the settings in force").under(SETTINGS),
+    Form::new(Action::PickReasoning, &[Word("reasoning")], "").under(SETTINGS),
+    Form::new(Action::ShowTimeout, &[Word("timeout")], "").under(SETTINGS),
+    Form::new(Action::Help, &[Word("help")], ""),
+];
+
+/// `was_replaced` if another extension's result took the place of our last one.
+pub async fn run(parts: &Parts, was_replaced: bool, name: &str, arguments: &str, ctx: &dyn Context) {
+    let arguments = format!("{}{arguments}", subcommand(name));
+    match dispatch(Command { parts, ctx }, was_replaced, &arguments).await {
+        Ok(None) => {}
+        Ok(Some(text)) => tell(&*parts.pi, ctx, Severity::Info, &text),
+        Err(text) => tell(&*parts.pi, ctx, Severity::Error, &text),
+    }
+}
+
+pub async fn complete(pi: &dyn Pi, name: &str, typed: &str, ctx: Option<&dyn Context>) -> Vec<Completion> {
+    let (catalog, prefix) = (ctx.map(Context::catalog), subcommand(name));
+    let levels = || catalog.as_deref().and_then(|catalog| choose::levels(pi, catalog).ok()).unwrap_or_default().1;
+    let vocabulary = Vocabulary { pi, catalog: catalog.as_deref(), levels: &levels, words: &|_| Vec::new() };
+    // A list of every model would bury the subcommands.
+    let mut forms = forms();
+    forms.retain(|form| form.slots != [Selector] || typed.contains('/'));
+    let mut completions =
+        Grammar { command: TYPED, forms: &forms }.complete(&format!("{prefix}{typed}"), &vocabulary).await;
+    completions.iter_mut().for_each(|completion| drop(completion.value.drain(..prefix.len())));
+    completions
+}
+
+/// The words that a command's name stands for.
+fn subcommand(name: &str) -> String {
+    MODEL_AWARE.iter().find(|alias| alias.0 == name).map_or(String::new(), |alias| format!("{} ", alias.1))
+}
+
+fn forms() -> Vec<Form<Action>> {
+    let change =
+        |form: &Form<MakeChange>| Form::new(Action::Change(form.action), form.slots, form.help).under(SETTINGS);
+    FORMS.iter().copied().chain(settings::FORMS.iter().map(change)).collect()
+}
+
+async fn dispatch(command: Command<'_>, was_replaced: bool, arguments: &str) -> Answer {
+    let grammar = Grammar { command: TYPED, forms: &forms() };
+    let (action, words) = grammar.parse(arguments)?;
+    match action {
+        Action::SetUp if !command.has_ui() => {
+            Ok(Some(format!("{}\n\n{}", show::show(command).await?, grammar.usage())))
+        }
+        Action::SetUp => choose::set_up(command).await,
+        // Any two words could be a provider and a model, so a mistyped subcommand ends up here too.
+        Action::Change(make) => choose::save(command, make(&words)?).await.map_err(|fault| {
+            let other = grammar
+                .correction(arguments)
+                .filter(|other| !other.eq_ignore_ascii_case(&format!("{TYPED} {arguments}")));
+            other.map_or(fault, |other| format!("Nothing was saved. Did you mean {other}?"))
+        }),
+        Action::PickReasoning => choose::pick_reasoning(command).await,
+        Action::ShowTimeout => Ok(Some(show::timeout(&command.plan()?))),
+        Action::Show => show::show(command).await.map(Some),
+        Action::Status => show::status(command, was_replaced).await.map(Some),
+        Action::Help => Ok(Some(grammar.usage())),
+        Action::Switch { off } => overrides::switch(command, off),
+        Action::PickForSession if !command.has_ui() => show::status(command, was_replaced).await.map(Some),
+        Action::PickForSession => overrides::pick(command).await,
+        Action::ResetSession => overrides::choose(command, None),
+        Action::SetForSession => overrides::choose_by_name(command, words[0]).await,
+        Action::Preview => preview::preview(command).await,
+        Action::Pin => pins::pin(command, words[0]).await,
+        Action::Pins => pins::list(command).await,
+        Action::Unpin => pins::unpin(command, words.first().copied()).await,
+        Action::Receipt => revise::receipt(command).await,
+        Action::Edit => revise::edit(command).await,
+        Action::Undo => revise::undo(command).await,
+        Action::Handoff => handoff::handoff(command, words.first().copied()).await,
+    }
+}

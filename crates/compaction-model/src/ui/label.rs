@@ -1,0 +1,44 @@
+//! The line in the transcript that says what we did to the context, and at what cost.
+
+use checkpoint::stored::Method;
+use pi_common::host::Data;
+use pi_common::text::{count, dollars, duration};
+use pi_common::view::{Row, Style};
+
+use crate::session::{Label, Origin, OwnEntry};
+
+pub fn title(origin: Origin) -> &'static str {
+    match origin {
+        Origin::Method(Method::Verified) => "Summary",
+        Origin::Method(Method::Classifier) => "Classifier",
+        Origin::Method(Method::Digest) => "Digest",
+        Origin::Method(Method::Standard) | Origin::Native => "Native",
+        Origin::Undo => "Undone",
+        Origin::Edit => "Edited",
+        Origin::Clip => "Shortened",
+        Origin::Branch => "Branch",
+        Origin::Handoff => "Handed off",
+    }
+}
+
+pub fn sizes(label: &Label) -> String {
+    let after = label.tokens_after.map_or(String::new(), |after| format!(" → {}", count(after)));
+    format!("{}{after} tokens", count(label.tokens_before))
+}
+
+pub fn draw(data: &Data) -> Vec<Row> {
+    let Some(label) = Label::from_data(&data.json()) else { return Vec::new() };
+    let price = format!("waited {} · {}", duration(label.waited_ms), dollars(label.cost));
+    // Pi's own line above gives the size before, by a count that is not always ours.
+    let figures = match (label.origin, label.tokens_after.map(count)) {
+        (Origin::Undo, _) => "the line above stands for the history that came back".into(),
+        (Origin::Edit, _) => "the line above stands for your corrected summary".into(),
+        (Origin::Clip, _) => format!("{} to fit the window", sizes(&label)),
+        (_, Some(after)) => format!("about {after} tokens left · {price}"),
+        (_, None) => price,
+    };
+    let line =
+        vec![Style::Accent.label(&format!(" {}", title(label.origin))), Style::Muted.label(&format!(" · {figures}"))];
+    let remarks = label.remarks.iter().map(|remark| Row::Wrapped(vec![Style::Warning.label(&format!(" {remark}"))]));
+    [Row::Wrapped(line)].into_iter().chain(remarks).collect()
+}

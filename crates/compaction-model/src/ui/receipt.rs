@@ -1,0 +1,83 @@
+//! What a checkpoint kept and cost, as `receipt` and `preview` show it.
+
+use bill::{Alternative, Recording};
+use checkpoint::verified::Struck;
+use checkpoint::{Fate, Tally};
+use pi_common::models::Model;
+use pi_common::text::{bar, count, dollars, duration, label, shorten};
+use schedule::Reported;
+
+use super::label::{sizes, title};
+use crate::session::{Label, Receipt};
+
+/// A chart with bars of this width fits a terminal of 40 columns.
+const BAR_CELLS: usize = 10;
+
+pub fn text(receipt: &Receipt) -> String {
+    let Label { origin, waited_ms, cost, .. } = receipt.label;
+    let by = receipt.model.as_ref().map_or(String::new(), |model| format!(" by {model}"));
+    let worked = receipt.worked_ms.map_or(String::new(), |ms| format!("; the model took {}", duration(ms)));
+    let mut lines = vec![format!("{}{by}: {}", title(origin), sizes(&receipt.label))];
+    lines.extend(receipt.label.remarks.iter().cloned());
+    lines.push(format!("\n{}\n", tables(&receipt.tally)));
+    if receipt.model.is_some() {
+        lines.push(format!("Sentences struck by the checks: {}", receipt.struck.len()));
+    }
+    let quote = |text: &str| shorten(&label(text), 160);
+    lines.extend(
+        receipt.struck.iter().map(|Struck { claim, fact }| format!("  - {}\n  + {}", quote(claim), quote(fact))),
+    );
+    lines.push(format!("Waited {}{worked}", duration(waited_ms)));
+    lines.push(format!("Cost {}; Pi's own, about {}", dollars(cost), dollars(receipt.stock_cost)));
+    lines.join("\n")
+}
+
+/// What the branch has cost so far, beside the same steps under Pi's own compaction. `None` if nothing has a price.
+pub fn session_cost(recording: &Recording, model: Option<Model>) -> Option<String> {
+    let spent = Some(recording.spent().total()).filter(|&spent| spent > 0.0)?;
+    let window = model.and_then(|model| model.context_window).filter(|&window| window > 0).map(Reported);
+    let stock = recording.replay(&Alternative::Stock, window).dollars;
+    let difference = if stock >= spent {
+        format!("{} saved", dollars(stock - spent))
+    } else {
+        format!("{} more, which later steps may earn back", dollars(spent - stock))
+    };
+    Some(format!(
+        "This session so far: {}\nThe same steps in stock Pi: about {}, so {difference}",
+        dollars(spent),
+        dollars(stock)
+    ))
+}
+
+/// Estimated tokens by kind before and after, then what became of each kind of fact.
+pub fn tables(tally: &Tally) -> String {
+    let kinds = tally.replaced.rows().into_iter().zip(tally.kept.rows());
+    let mut sizes: Vec<_> = kinds.map(|((name, replaced), (_, kept))| (name, replaced + kept, kept)).collect();
+    sizes.extend(
+        [("ledger", tally.ledger_tokens), ("narrative", tally.narrative_tokens), ("retained", tally.transcript_tokens)]
+            .map(|(name, size)| (name, 0, size)),
+    );
+    sizes.retain(|&(_, before, after)| before + after > 0);
+    let largest = sizes.iter().map(|&(_, before, after)| before.max(after)).max().unwrap_or(1) as f64;
+    let mut lines = vec![format!("{:12}{:>6}{:>6} █ kept ░ gone", "Tokens", "before", "after")];
+    lines.extend(sizes.into_iter().map(|(name, before, after)| {
+        let kept = bar(after as f64 / largest, BAR_CELLS);
+        let cells = (before as f64 / largest * BAR_CELLS as f64).round() as usize;
+        let gone = "░".repeat(cells.saturating_sub(kept.chars().count()));
+        format!("{name:12}{:>6}{:>6} {kept}{gone}", count(before as u64), count(after as u64))
+    }));
+
+    lines.push(format!("\n{:14}{:>6}{:>8}{:>8}", "Kept", "whole", "clipped", "recall"));
+    let fates = [
+        ("your messages", tally.user_messages),
+        ("pins", Fate { whole: tally.pins, ..Fate::default() }),
+        ("open failures", tally.failures),
+        ("changed files", tally.changed_files),
+        ("read files", tally.read_files),
+        ("tool results", tally.tool_results),
+    ];
+    let fates = fates.into_iter().filter(|(_, fate)| *fate != Fate::default());
+    lines
+        .extend(fates.map(|(name, Fate { whole, clipped, left })| format!("{name:14}{whole:>6}{clipped:>8}{left:>8}")));
+    lines.join("\n")
+}
