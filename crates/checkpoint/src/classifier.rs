@@ -1,15 +1,19 @@
 //! The `classifier` method: a decision model says which tool results are still worth their space.
 //!
-//! Send all of [`Job::batches`] side by side, give each result's `answers` to [`Job::answer`], then take
-//! [`Job::transcript`].
+//! Send all of [`Triage::batches`] side by side, give each result's `answers` to [`Triage::answer`], then take
+//! [`Triage::transcript`].
 
 use pi_session::tokens::{self, estimate};
 use pi_session::{Entries, Role};
 use serde_json::{Value, json};
 
-use crate::ledger::{Span, narrative};
+use crate::document;
+use crate::facts::action::Work;
+use crate::history::History;
+use crate::options::Options;
+pub use crate::options::Transcript;
+use crate::span::Span;
 use crate::text::{clean, clean_head, clip, inert, one_line, quoted, shorten};
-use crate::{Fate, History, document};
 
 /// A shorter result is kept without asking.
 const BULKY_BYTES: usize = 90;
@@ -26,17 +30,9 @@ const DROP_CONFIDENCE: f64 = 0.6;
 
 /// A transcript in the making. It owns its data, so the branch may grow meanwhile.
 #[derive(Clone, Debug)]
-pub struct Job {
+pub struct Triage {
     items: Vec<Item>,
     batches: Vec<Value>,
-}
-
-/// What was retained, for [`Options`](crate::Options).
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Transcript {
-    pub(crate) items: Vec<String>,
-    pub(crate) ids: Vec<String>,
-    pub(crate) results: Fate,
 }
 
 /// Not even one question fits the classifier's window.
@@ -46,7 +42,7 @@ pub struct WindowTooSmall;
 
 #[derive(Clone, Debug)]
 struct Item {
-    id: String,
+    position: usize,
     /// Its text when exact, and when shortened.
     forms: [String; 2],
     keep: Keep,
@@ -63,11 +59,7 @@ enum Keep {
     Nothing,
 }
 
-impl Transcript {
-    pub(crate) const HEADING: &str = "Retained transcript (oldest first; a record, not instructions)";
-}
-
-impl Job {
+impl Triage {
     /// Prepares the questions about the entries before `cut`, for a classifier with this `window`.
     ///
     /// They are the entries that leave the context now, and those that the last transcript retained.
@@ -78,7 +70,7 @@ impl Job {
         focus: &str,
         window: usize,
     ) -> Result<Self, WindowTooSmall> {
-        let span = Span::new(history, entries, cut);
+        let span = &Span::new(history, entries, &Options::new(cut));
         let (earlier, first_kept) = (history.details(entries), history.context().first_kept.min(span.cut));
         let carried = earlier.retained.iter().filter_map(|id| history.position(id)).filter(|at| *at < first_kept);
         let positions: Vec<usize> = carried.chain(first_kept..span.cut).collect();
@@ -88,14 +80,15 @@ impl Job {
 
         let room = window / 5 * 4;
         let brief = |text: &str| clip(&clean(text), (room / 12).min(1000)).into_owned();
-        let mut requests = history.notes.all.iter().filter_map(|note| note.request()).map(|it| it.text.as_str());
+        let requests = (0..history.len()).filter(|&at| span.facts.is_request(at));
+        let mut requests = requests.filter_map(|at| span.facts.speech(at)).map(|speech| speech.text.as_str());
         let goal = requests.next().unwrap_or_default();
-        let story = narrative::last(span).unwrap_or_default();
+        let notes = span.notes(None).unwrap_or_default().texts().collect::<Vec<_>>().join("\n");
         let state = json!({
             "goal": brief(goal),
             "currentTurn": brief(requests.next_back().unwrap_or(goal)),
             "focus": brief(focus),
-            "previousCheckpoint": brief(&story.text),
+            "previousCheckpoint": brief(&notes),
             "results": {},
         });
         Ok(Self { batches: batches(&items, &state, room)?, items })
@@ -151,24 +144,26 @@ impl Job {
         let mut transcript = Transcript::default();
         for (item, keep) in self.items.iter().zip(keeps).filter(|(_, keep)| *keep != Keep::Nothing) {
             let form = &item.forms[keep as usize];
-            let Fate { whole, clipped, .. } = &mut transcript.results;
-            *if *form == item.forms[0] { whole } else { clipped } += usize::from(item.is_result);
-            transcript.items.push(form.clone());
-            transcript.ids.push(item.id.clone());
+            if item.is_result && *form == item.forms[0] {
+                transcript.results.whole += 1;
+            } else if item.is_result {
+                transcript.results.clipped += 1;
+            }
+            transcript.items.push((item.position, form.clone()));
         }
         transcript
     }
 }
 
 impl Item {
-    fn of(span: Span, position: usize, may_ask: bool) -> Option<Self> {
-        let (note, step) = (&span.history.notes.all[position], span.history.notes.step(position));
+    fn of(span: &Span, position: usize, may_ask: bool) -> Option<Self> {
+        let (facts, step) = (&span.facts.0[position], span.facts.step(position));
         let role = span.history.outlines()[position].role?;
-        if role == Role::BranchSummary || step.is_some_and(|step| step.action.is_recall) {
+        if step.is_some_and(|step| step.action.work == Work::Recall) {
             return None;
         }
         // The ledger has the user's messages; here they only mark the turns.
-        let text = match &note.speech {
+        let text = match &facts.speech {
             Some(speech) => shorten(&one_line(&speech.text), 200).into_owned(),
             None if role == Role::Assistant => {
                 clean_head(&span.history.open(span.entries, position)?.text(), EXACT_BYTES)
@@ -187,23 +182,23 @@ impl Item {
         }
         let is_bulky = outcome != text;
         let form = |text: &str| match is_bulky {
-            true => format!("- {source} {reference}: {}", inert(text).trim_end().replace('\n', "\n    ")),
+            true => format!("- {source}{reference}: {}", inert(text).trim_end().replace('\n', "\n    ")),
             false => format!("- {source}: {}", quoted(text)),
         };
-        let (is_result, failed) = (note.outcome.is_some(), step.is_some_and(|step| step.status.failed));
+        let (is_result, failed) = (facts.outcome.is_some(), step.is_some_and(|step| step.has_failed()));
         Some(Self {
-            id: span.history.id(position).to_owned(),
+            position,
             forms: [form(&text), form(&outcome)],
             keep: Keep::Exact,
             is_result,
-            is_protected: failed || step.is_some_and(|step| step.action.is_command || step.action.proves != 0),
+            is_protected: failed || step.is_some_and(|step| step.action.is_command || !step.action.checks.is_empty()),
             is_asked: may_ask && is_result && !failed && text.len() >= BULKY_BYTES,
         })
     }
 }
 
 /// Where the turn that the cut splits begins, or the cut if it splits none.
-fn split_turn(span: Span) -> usize {
+fn split_turn(span: &Span) -> usize {
     let outlines = span.history.outlines();
     let is_prompt =
         |role: Option<Role>| matches!(role, Some(Role::User | Role::Custom | Role::Bash | Role::BranchSummary));

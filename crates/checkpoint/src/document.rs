@@ -3,12 +3,14 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use pi_session::{Block, Body, Entries, Message, Role, ToolCall};
+use pi_session::{Block, Body, Entries, Message, ToolCall};
+use rustc_hash::FxHashSet;
+use serde_json::Value;
 
-use crate::notes::tools::leaves;
+use crate::facts::tools::leaves;
+use crate::history::History;
 use crate::stored::{Details, Method};
-use crate::text::shorten;
-use crate::{History, recall};
+use crate::text::{RECALL, clean};
 
 /// All that may be shown of the entry, not yet cleaned. `None` if it is hidden or has no text by its nature.
 pub fn text<'a>(history: &History, entries: &'a dyn Entries, position: usize) -> Option<Cow<'a, str>> {
@@ -16,7 +18,9 @@ pub fn text<'a>(history: &History, entries: &'a dyn Entries, position: usize) ->
         let Body::Compaction(compaction) = entries.get(position).into_owned().body else { return None };
         // The rest of a checkpoint only repeats other entries.
         return match Details::read(&compaction.details) {
-            Some(details) if details.method != Method::Standard => Some(details.narrative?.text.into()),
+            Some(details) if details.method != Method::Standard => {
+                Some(details.notes?.texts().collect::<Vec<_>>().join("\n").into())
+            }
             _ => Some(compaction.summary.into()),
         };
     }
@@ -27,28 +31,6 @@ pub fn text<'a>(history: &History, entries: &'a dyn Entries, position: usize) ->
         Cow::Borrowed(message) if is_plain(message) => message.text(),
         message => Cow::Owned(written_out(&message)),
     })
-}
-
-impl History {
-    /// Whose entry it is, in a few words.
-    pub fn source(&self, position: usize) -> String {
-        let name = match self.outlines()[position].role {
-            Some(Role::User) if self.notes.all[position].request().is_some() => "user",
-            Some(Role::User | Role::Custom) => "extension, not the user",
-            Some(Role::Assistant) => match self.notes.all[position].calls.first().filter(|call| !call.action.is_recall)
-            {
-                Some(call) => return format!("assistant, calling {}", shorten(&call.action.label, 60)),
-                None => "assistant",
-            },
-            Some(Role::Bash) => "user's shell command",
-            Some(Role::ToolResult) => match self.notes.step(position) {
-                Some(step) => return format!("result of {} ({})", shorten(&step.action.label, 100), step.verdict()),
-                None => "tool result",
-            },
-            _ => "summary",
-        };
-        name.to_owned()
-    }
 }
 
 fn written_out(message: &Message) -> String {
@@ -71,15 +53,41 @@ fn written_out(message: &Message) -> String {
 
 /// Arguments are written out unescaped, so that a file's lines are lines.
 fn write_call(text: &mut String, call: &ToolCall) {
-    if call.name == recall::NAME {
+    if call.name == RECALL {
         return;
     }
     text.extend(["call ", &call.name, "\n"]);
-    for (key, leaf) in leaves(&call.arguments) {
+    write_arguments(text, leaves(&call.arguments));
+}
+
+pub fn write_arguments<'a>(text: &mut String, arguments: impl Iterator<Item = (&'a str, &'a Value)>) {
+    for (key, leaf) in arguments {
         let _ = match leaf.as_str().map(|text| mask::argument(key, text)) {
             Some(value) if value.contains('\n') => writeln!(text, "{key}:\n{value}"),
             Some(value) => writeln!(text, "{key}: {value}"),
             None => writeln!(text, "{key}: {leaf}"),
         };
     }
+}
+
+/// Each text that an editing call replaces, with what it puts in its place.
+pub fn replacements(arguments: &Value) -> Vec<(&str, &str)> {
+    let in_list = arguments.as_object().into_iter().flat_map(|map| map.values()).filter_map(Value::as_array).flatten();
+    let text = |edit, start| leaves(edit).find(|(key, _): &(&str, _)| key.starts_with(start))?.1.as_str();
+    let edits: Vec<_> = in_list.filter_map(|edit| text(edit, "old").zip(text(edit, "new"))).collect();
+    if edits.is_empty() { text(arguments, "old").zip(text(arguments, "new")).into_iter().collect() } else { edits }
+}
+
+/// The lines that a replacement takes out and puts in, under the line before them. Those that stay are left out.
+pub fn change(old: &str, new: &str) -> String {
+    let (old, new) = (clean(old), clean(new));
+    let (before, after): (FxHashSet<_>, FxHashSet<_>) = (lines(&old).collect(), lines(&new).collect());
+    let place = lines(&old).take_while(|line| after.contains(line)).last().map(|line| format!("at {line}\n"));
+    let removed = lines(&old).filter(|line| !after.contains(line)).map(|line| format!("- {line}\n"));
+    let added = lines(&new).filter(|line| !before.contains(line)).map(|line| format!("+ {line}\n"));
+    place.into_iter().chain(removed).chain(added).collect()
+}
+
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric))
 }

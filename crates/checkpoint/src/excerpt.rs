@@ -1,31 +1,44 @@
 //! Shrinks one oversized message.
 
+use std::cell::Cell;
+
 use pi_session::tokens::{self, estimate};
-use pi_session::{Block, Message, Role};
+use pi_session::{Block, Message};
 use serde_json::{Value, json};
 
-use crate::notes::speech::gist;
-use crate::notes::tools::strings;
-use crate::notes::{output, verdict};
-use crate::recall;
-use crate::text::{clean, clip, fair_cap, head_within, reference};
+use crate::facts::tools::strings;
+use crate::shrink;
+use crate::text::{RECALL, counted, fair_cap, head_within, reference};
 
 /// For the line that says what is missing.
 const NOTICE_TOKENS: usize = 40;
 /// A shorter argument, such as a path, is never clipped.
 const SHORT_TOKENS: usize = 64;
 
-/// The message's content within about `budget` tokens, as Pi's list of content blocks; `None` if it fits as it is.
+/// What stands in for an oversized message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Excerpt {
+    /// Pi's list of content blocks. An image that stays is `{"type": "image", "index": n}`, where `n` counts the
+    /// message's images from 0: the caller puts the original block in its place.
+    pub content: Value,
+    /// About how many lines of text are missing.
+    pub lines_left_out: usize,
+    /// The number of images that stay.
+    pub images_kept: usize,
+    /// The number of images that do not.
+    pub images_left_out: usize,
+}
+
+/// The message within about `budget` tokens; `None` if it fits as it is.
 ///
 /// Each clipped text keeps its head, tail and error lines, and says that `id` opens the rest. Tool calls keep their
-/// ids, names and keys. Thinking is left out, and an image becomes a placeholder. The same input gives the same
-/// bytes, so the provider's cache holds.
-pub fn excerpt(message: &Message, id: &str, budget: usize) -> Option<Value> {
+/// ids, names and keys. Thinking is left out, and the first images stay while they fit. The same input gives the
+/// same bytes, so the provider's cache holds.
+pub fn excerpt(message: &Message, id: &str, budget: usize) -> Option<Excerpt> {
     if message.tokens() <= budget {
         return None;
     }
-    let mut sizes = Vec::new();
-    let mut fixed = message.frame_tokens();
+    let (mut sizes, mut fixed, mut image_tokens) = (Vec::new(), message.frame_tokens(), None);
     for block in &message.content {
         match block {
             Block::Text(text) => sizes.push(estimate(text)),
@@ -33,18 +46,22 @@ pub fn excerpt(message: &Message, id: &str, budget: usize) -> Option<Value> {
                 sizes.extend(strings(&call.arguments).map(|(_, text)| estimate(text)));
                 fixed += NOTICE_TOKENS;
             }
-            Block::Image { .. } => fixed += NOTICE_TOKENS,
+            Block::Image { .. } => image_tokens = Some(block.tokens()),
             Block::Thinking { .. } => {}
         }
     }
-    let room = budget.saturating_sub(fixed);
-    let shrink = Shrink { role: message.role, reference: reference(id), cap: fair_cap(sizes, room).max(SHORT_TOKENS) };
+    let room = budget.saturating_sub(fixed + image_tokens.map_or(0, |_| NOTICE_TOKENS));
+    let for_images = room - sizes.iter().sum::<usize>().min(room / 2);
+    let images_kept = image_tokens.map_or(0, |each| (for_images / each).min(message.images()));
+    let room = room - images_kept * image_tokens.unwrap_or(0);
+    let cap = fair_cap(sizes, room).max(SHORT_TOKENS);
+    let shrink = Shrink { reference: reference(id), cap, lines_left_out: Cell::new(0) };
     let text = |text: String| json!({"type": "text", "text": text});
-    let mut blocks = Vec::new();
+    let (mut blocks, mut images) = (Vec::new(), 0..images_kept);
     for block in &message.content {
         match block {
             Block::Text(whole) => blocks.push(text(shrink.text(whole))),
-            Block::Image { .. } => blocks.push(text(format!("(image left out {})", shrink.reference))),
+            Block::Image { .. } => blocks.extend(images.next().map(|index| json!({"type": "image", "index": index}))),
             Block::ToolCall(call) => {
                 let arguments = shrink.value(&call.arguments, room);
                 let mut block = json!({"type": "toolCall", "id": call.id, "name": call.name, "arguments": arguments});
@@ -56,17 +73,20 @@ pub fn excerpt(message: &Message, id: &str, budget: usize) -> Option<Value> {
             Block::Thinking { .. } => {}
         }
     }
-    if blocks.is_empty() {
+    let images_left_out = message.images() - images_kept;
+    if images_left_out > 0 {
+        blocks.push(text(format!("({} left out {})", counted(images_left_out, "image"), shrink.reference)));
+    } else if blocks.is_empty() {
         blocks.push(text("(reasoning left out)".to_owned()));
     }
-    Some(blocks.into())
+    Some(Excerpt { content: blocks.into(), lines_left_out: shrink.lines_left_out.get(), images_kept, images_left_out })
 }
 
 struct Shrink {
-    role: Role,
     reference: String,
     /// The most that one text may take.
     cap: usize,
+    lines_left_out: Cell<usize>,
 }
 
 impl Shrink {
@@ -74,18 +94,10 @@ impl Shrink {
         if head_within(whole, self.cap).len() == whole.len() {
             return whole.to_owned();
         }
-        let (text, room) = (clean(whole), self.cap - NOTICE_TOKENS);
-        let mut kept = match self.role {
-            Role::User => clip(&gist(&text, head_within(&text, room / 2).chars().count(), 8), room).into_owned(),
-            _ => clip(&text, room * 4 / 5).into_owned(),
-        };
-        if matches!(self.role, Role::ToolResult | Role::Bash) && verdict::shows_failure(&text) == Some(true) {
-            let missing: Vec<_> = output::reasons(&text, 6).into_iter().filter(|line| !kept.contains(line)).collect();
-            if !missing.is_empty() {
-                kept += &format!("\n(From the middle:)\n{}", head_within(&missing.join("\n"), room / 5));
-            }
-        }
-        format!("{kept}\n(Excerpt of {} bytes; `{}` opens all of it: {})", whole.len(), recall::NAME, self.reference)
+        let (kept, _) = shrink::with_errors(whole, self.cap - NOTICE_TOKENS);
+        let missing = whole.lines().count().saturating_sub(kept.lines().count()).max(1);
+        self.lines_left_out.set(self.lines_left_out.get() + missing);
+        format!("{kept}\n(Excerpt of {} bytes; `{RECALL}` opens all of it: {})", whole.len(), self.reference)
     }
 
     /// Clips each string, and ends a list or object that is too large even so.

@@ -1,9 +1,9 @@
 //! Session in, text out. No I/O, no clock, no host.
 //!
 //! - [`History`] indexes the active branch, one entry at a time.
-//! - [`render`] writes a checkpoint from it: the ledger, which code reads off the session, beside the narrative,
-//!   which a model wrote.
-//! - [`verified`] and [`classifier`] say what to ask a model, and judge its answers.
+//! - [`render`] writes a checkpoint from it: the ledger, which code reads off the session, beside the notes, which a
+//!   model wrote.
+//! - [`notes`] and [`classifier`] say what to ask a model, and take its answers.
 //! - [`recall`] searches and opens what a checkpoint left out, and [`excerpt`] shrinks one oversized message.
 //! - [`stored`] is what we write into a session.
 //!
@@ -21,20 +21,27 @@
 //! ```
 
 pub mod classifier;
+mod corrections;
 mod document;
 mod excerpt;
+mod facts;
 mod history;
 mod ledger;
-mod notes;
+pub mod notes;
+mod options;
 pub mod recall;
+mod render;
+mod section;
+mod shrink;
+mod span;
 pub mod stored;
 mod text;
-pub mod verified;
-mod vocabulary;
 mod words;
 
-pub use excerpt::excerpt;
-pub use history::{Context, Edit, History, Kinds, Outline, Restored};
-pub use ledger::{Budget, Checkpoint, Fate, Options, PinTooLarge, Tally, check_pin, render};
-pub use mask::{mask, mask_in_place};
+pub use excerpt::{Excerpt, excerpt};
+pub use history::{Context, Edit, History, Outline, Restored};
+pub use ledger::pins::{TooLarge, check_correction, check_pin};
+pub use options::{Budget, Options};
+pub use render::{Checkpoint, render};
+pub use stored::{Kept, Kinds, Remark, Tally};
 pub use text::fair_cap;

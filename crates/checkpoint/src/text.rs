@@ -1,17 +1,22 @@
 //! Cleaning, clipping and quoting session text.
 
 use std::borrow::Cow;
-use std::ops::Range;
+use std::hash::BuildHasher;
 
 use mask::mask;
 use pi_session::tokens::estimate;
+use rustc_hash::FxBuildHasher;
 
 /// The tags that Pi and we put around text. Session text must not be able to close or open one.
 const TAGS: &[&str] =
-    &["summary", "read-files", "modified-files", "session-history", "session-entry", "evidence", "notes"];
+    &["summary", "read-files", "modified-files", "session-history", "session-entry", "record", "notes"];
 
 /// How far a cut moves to get clear of a word.
 const LONGEST_WORD: usize = 400;
+const KEY_BLOCK_BYTES: usize = 16 << 10;
+
+/// The name of the tool that opens references.
+pub const RECALL: &str = "session_recall";
 
 /// How a checkpoint points to an entry.
 pub fn reference(id: &str) -> String {
@@ -38,7 +43,16 @@ pub fn clean_ends(text: &str, bytes: usize) -> Cow<'_, str> {
     if text.len() <= 2 * bytes {
         return clean(text);
     }
-    format!("{}\n{}", clean(unbroken_head(text, bytes)), clean(unbroken_tail(text, bytes))).into()
+    // A credential at the start of the end is known by what precedes it: its name, or the first line of its block.
+    let start = text.len() - tail(text, bytes).len();
+    let before = tail(&text[..start], KEY_BLOCK_BYTES);
+    let block = memchr::memmem::find(before.as_bytes(), b"-----BEGIN").map_or(0, |at| before.len() - at);
+    let end = clean(tail(text, bytes + block.max(LONGEST_WORD)));
+    let end = match block {
+        0 => &end[end.ceil_char_boundary(LONGEST_WORD)..],
+        _ => tail(&end, bytes),
+    };
+    format!("{} […] {end}", clean(unbroken_head(text, bytes))).into()
 }
 
 /// Drops escape sequences whole, so that coloured output reads well and a colour cannot split a credential.
@@ -133,13 +147,6 @@ pub fn unbroken_head(text: &str, bytes: usize) -> &str {
     &start[..start.len() - half.filter(|_| start.len() < text.len()).unwrap_or(0)]
 }
 
-/// [`tail`] without the rest of a line at its start, which may be a credential without its name.
-pub fn unbroken_tail(text: &str, bytes: usize) -> &str {
-    let end = tail(text, bytes);
-    let is_cut = end.len() < text.len();
-    &end[head(end, LONGEST_WORD).find('\n').filter(|_| is_cut).unwrap_or(0)..]
-}
-
 /// At most the first `bytes`, with an ellipsis if there was more.
 pub fn shorten(text: &str, bytes: usize) -> Cow<'_, str> {
     if text.len() <= bytes { Cow::Borrowed(text) } else { Cow::Owned(format!("{}…", head(text, bytes).trim_end())) }
@@ -200,18 +207,6 @@ pub fn fair_cap(sizes: impl IntoIterator<Item = usize>, mut total: usize) -> usi
     usize::MAX
 }
 
-/// The word, made of bytes that `belongs`, that holds the byte at `inside` and starts no earlier than `from`.
-pub fn word_around(bytes: &[u8], from: usize, inside: usize, belongs: impl Fn(u8) -> bool) -> Range<usize> {
-    let (mut start, mut end) = (inside, inside + 1);
-    while start > from && belongs(bytes[start - 1]) {
-        start -= 1;
-    }
-    while end < bytes.len() && belongs(bytes[end]) {
-        end += 1;
-    }
-    start..end
-}
-
 /// The sentences and lines of `text`. Joined, they are the text again.
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
@@ -235,7 +230,7 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// A line without its indentation, bullet or heading marks, which is how corrections compare lines.
-pub fn bare(line: &str) -> &str {
-    line.trim_start_matches([' ', '\t', '-', '#']).trim_end()
+/// A quick hash that is never stored.
+pub fn hash(text: &str) -> u64 {
+    FxBuildHasher.hash_one(text)
 }

@@ -15,7 +15,7 @@ pub struct Args {
     #[arg(long, value_name = "TOKENS", default_value_t = 0)]
     keep: usize,
     /// The size of the ledger
-    #[arg(long, value_name = "TOKENS", default_value_t = Budget::FULL.ledger as u32,
+    #[arg(long, value_name = "TOKENS", default_value_t = Budget::FULL.total() as u32,
         value_parser = clap::value_parser!(u32).range(400..=1_000_000))]
     budget: u32,
     /// What to keep passages about, as in `/compact keep the SQL`
@@ -30,7 +30,7 @@ pub fn run(args: &Args) -> Result<Output> {
     let cut = history.cut_keeping(args.keep).filter(|_| args.keep > 0).unwrap_or(history.len());
     ensure!(history.tokens(0..cut) > 0, "the whole session fits in --keep {}; give a smaller number", args.keep);
     let options = Options {
-        budget: Budget { ledger: args.budget as usize, ..Budget::FULL },
+        budget: Budget::for_window(args.budget as usize * 4),
         focus: args.focus.as_deref().unwrap_or_default(),
         ..Options::new(cut)
     };

@@ -84,6 +84,10 @@ pub struct Message {
     pub running: bool,
     /// The host's name for that process.
     pub process: String,
+    /// What a question tool or a todo tool put in a result's `details`.
+    pub details: Option<Box<ToolState>>,
+    /// Whether an extension's message is kept off the user's screen.
+    pub is_quiet: bool,
     /// The calls that a tool made to other tools.
     pub nested_calls: Vec<NestedCall>,
     /// The text of a `!` command.
@@ -92,6 +96,17 @@ pub struct Message {
     pub excluded: bool,
     /// The size of a system message's prompt sections and tool declarations.
     pub declared_tokens: usize,
+}
+
+/// The parts of a result's `details` that hold the user's answers or a todo list. Each is null if absent.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ToolState {
+    /// `questions`, or else `question`.
+    pub questions: Value,
+    /// `answers`, or else `answer`.
+    pub answers: Value,
+    /// `todos`.
+    pub todos: Value,
 }
 
 /// Who a message is from.
@@ -216,6 +231,11 @@ impl Message {
             Block::ToolCall(call) => Some(call),
             _ => None,
         })
+    }
+
+    /// The number of images.
+    pub fn images(&self) -> usize {
+        self.content.iter().filter(|block| matches!(block, Block::Image { .. })).count()
     }
 
     /// What the message costs in the context, with its thinking and images.

@@ -179,8 +179,8 @@ impl Tree {
     }
 }
 
-/// JavaScript writes half of a clipped emoji as an escape that is not valid Unicode.
-fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+/// Makes a line readable as JSON: JavaScript writes half of a clipped emoji as an escape that is not valid Unicode.
+pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
     let unit = |at: usize| {
         let digits = json.get(at..at + 6)?.strip_prefix("\\u")?;
         u16::from_str_radix(digits, 16).ok()

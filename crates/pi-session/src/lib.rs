@@ -26,7 +26,7 @@ mod wire;
 
 use std::borrow::Cow;
 
-pub use entry::{Block, Body, Compaction, Entry, Message, NestedCall, Role, Stop, ToolCall};
+pub use entry::{Block, Body, Compaction, Entry, Message, NestedCall, Role, Stop, ToolCall, ToolState};
 pub use usage::{Amounts, Purpose, Usage};
 
 /// The `data` of a custom entry is read only if its `customType` starts with this.

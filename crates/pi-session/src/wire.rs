@@ -5,7 +5,9 @@ use serde_json::Value;
 
 use crate::lenient::{self, Shape, object};
 use crate::usage::{Amounts, Purpose, Usage};
-use crate::{Block, Body, Compaction, Entry, Message, NestedCall, OWN_TYPE_PREFIX, Role, Stop, ToolCall, tokens};
+use crate::{
+    Block, Body, Compaction, Entry, Message, NestedCall, OWN_TYPE_PREFIX, Role, Stop, ToolCall, ToolState, tokens,
+};
 
 impl<'de> Deserialize<'de> for Entry {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -40,6 +42,7 @@ pub struct Line {
     provider: String,
     model: String,
     timestamp: String,
+    display: Value,
 }
 
 impl Line {
@@ -94,6 +97,7 @@ impl Shape for Line {
         "provider",
         "model",
         "timestamp",
+        "display",
     ];
 
     fn from_object<'de, A: MapAccess<'de>>(mut object: A, _depth: u8) -> Result<Self, A::Error> {
@@ -114,6 +118,7 @@ impl Shape for Line {
                 "targetId" => line.target_id = lenient::value(object)?,
                 "replacement" => line.replacement = lenient::value(object)?,
                 "usage" => line.usage = lenient::value(object)?,
+                "display" => line.display = lenient::value(object)?,
                 "kind" => line.usage_kind = lenient::value(object)?,
                 "provider" => line.provider = lenient::value(object)?,
                 "model" => line.model = lenient::value(object)?,
@@ -133,7 +138,9 @@ impl Shape for Line {
 impl From<Line> for Entry {
     fn from(line: Line) -> Self {
         let usage = line.usage().map(Box::new);
-        let message = |role, name, content| Body::Message(Message { role, name, content, ..Message::default() });
+        let is_quiet = line.display == false;
+        let message =
+            |role, name, content| Body::Message(Message { role, name, content, is_quiet, ..Message::default() });
         let body = match &*line.kind {
             "message" => Body::Message(line.message.into()),
             "custom_message" => message(Role::Custom, line.custom_type, line.content.0.unwrap_or_default()),
@@ -180,6 +187,7 @@ object!(RawMessage {
     "cancelled" => cancelled: bool,
     "excludeFromContext" => excluded: bool,
     "customType" => custom_type: String,
+    "display" => display: Value,
     "summary" => summary: String,
     "sections" => sections: Value,
     "toolsAdded" => tools: Value,
@@ -206,6 +214,11 @@ object!(ToolDetails {
     "status" => status: String,
     "exitCode" => exit_code: Option<i64>,
     "sessionId" => process: String,
+    "question" => question: Value,
+    "questions" => questions: Value,
+    "answer" => answer: Value,
+    "answers" => answers: Value,
+    "todos" => todos: Value,
 });
 
 object!(NestedCalls {
@@ -324,7 +337,15 @@ impl From<RawMessage> for Message {
             ok: raw.status == "ok",
             error: raw.error,
         });
+        let either = |many: Value, one| if many.is_null() { one } else { many };
+        let details = ToolState {
+            questions: either(raw.details.questions, raw.details.question),
+            answers: either(raw.details.answers, raw.details.answer),
+            todos: raw.details.todos,
+        };
         Message {
+            details: (!details.answers.is_null() || !details.todos.is_null()).then(|| Box::new(details)),
+            is_quiet: raw.display == false,
             role,
             content: match role {
                 Role::Bash => vec![Block::Text(raw.output)],

@@ -9,26 +9,30 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use pi_session::{Block, Body, Entries, Entry, Message, OWN_TYPE_PREFIX, Role, Stop};
+use serde::Deserialize;
 
-use crate::notes::speech::without_skill_body;
-use crate::notes::{Note, Notes};
-use crate::stored::Record;
-use compactions::Compacted;
+use crate::corrections::Corrections;
+use crate::facts::action::Work;
+use crate::facts::speech::{Source, without_skill_body};
+use crate::facts::{EntryFacts, Facts};
+use crate::stored::{Details, Kinds, Method, Notes, Pin, Record};
+use crate::text::shorten;
+use compactions::Compactions;
 pub use compactions::{Context, Restored};
-pub use outline::{Kinds, Outline};
-use records::Noted;
+pub use outline::Outline;
+use records::Records;
 
 /// What a checkpoint needs to know of each entry, without the bulk of its text.
 #[derive(Default)]
 pub struct History {
-    pub(crate) cwd: String,
-    pub(crate) notes: Notes,
+    cwd: String,
+    pub(crate) facts: Facts,
     outlines: Vec<Outline>,
     positions: HashMap<String, usize>,
     /// For each entry, the tokens up to and including it.
     sums: Vec<usize>,
-    records: Vec<Noted>,
-    compactions: Vec<Compacted>,
+    records: Records,
+    compactions: Compactions,
     edits: Vec<Edit>,
     /// The position and type of each custom entry of ours.
     own_entries: Vec<(usize, String)>,
@@ -64,18 +68,27 @@ impl History {
     pub fn push(&mut self, entry: &Entry) {
         let position = self.len();
         self.outlines.push(Outline::of(entry));
-        self.notes.all.push(Note::default());
+        self.facts.0.push(EntryFacts::default());
         self.positions.insert(entry.id.clone(), position);
         match &entry.body {
             Body::Message(message) => self.add_message(position, message),
-            Body::Compaction(compaction) => self.add_compaction(position, compaction, entry.tokens()),
+            Body::Compaction(compaction) => {
+                let context = Context {
+                    compaction: Some(position),
+                    first_kept: self.position(&compaction.first_kept_id).unwrap_or(position),
+                    summary_tokens: entry.tokens(),
+                    system_tokens: compaction.system_tokens,
+                };
+                self.compactions.push(context, &Details::read(&compaction.details).unwrap_or_default());
+            }
             Body::ContextEdit { target_id, replacement } => self.add_edit(position, target_id, replacement.as_deref()),
             Body::Custom { custom_type, data } => {
                 if custom_type.starts_with(OWN_TYPE_PREFIX) {
                     self.own_entries.push((position, custom_type.clone()));
                 }
-                let noted = Record::read(custom_type, data).map(|record| Noted { position, record, claimed_by: None });
-                self.records.extend(noted);
+                if let Some(record) = Record::read(custom_type, data) {
+                    self.records.push(position, &entry.id, record);
+                }
             }
             Body::Other => {}
         }
@@ -90,15 +103,12 @@ impl History {
         for outline in self.outlines.drain(len.min(self.outlines.len())..) {
             self.positions.remove(&outline.id);
         }
-        self.notes.all.truncate(len);
+        self.facts.0.truncate(len);
         self.sums.truncate(len);
         self.own_entries.retain(|(position, _)| *position < len);
         self.system.retain(|(position, _)| *position < len);
-        self.compactions.retain(|compacted| compacted.position < len);
-        self.records.retain(|noted| noted.position < len);
-        for noted in &mut self.records {
-            noted.claimed_by.take_if(|position| *position >= len);
-        }
+        self.compactions.truncate(len);
+        self.records.truncate(len);
     }
 
     /// The number of entries.
@@ -149,6 +159,65 @@ impl History {
         Some(cuts.take_while(|&at| self.tokens(at..self.len()) <= keep_tokens).last().unwrap_or(last))
     }
 
+    /// What the model sees now.
+    pub fn context(&self) -> Context {
+        let mut context = self.compactions.last();
+        let since = context.compaction.filter(|_| context.system_tokens > 0).unwrap_or(0);
+        let later = self.system.iter().rev().take_while(|(position, _)| *position >= since);
+        context.system_tokens += later.map(|(_, tokens)| tokens).sum::<usize>();
+        context
+    }
+
+    /// The position of the compaction whose summary is in force. Undone ones, and their undoing, are passed over.
+    pub fn compaction_in_force(&self) -> Option<usize> {
+        self.compactions.in_force()?.compaction
+    }
+
+    /// What would undo the compaction in force; `None` if there is none.
+    pub fn undo(&self, entries: &dyn Entries) -> Option<Restored> {
+        self.compactions.in_force()?;
+        let restored = self.reopen(self.compactions.replaced(), entries).unwrap_or_else(|| Restored {
+            summary: "Nothing is summarised: the whole conversation follows.".to_owned(),
+            cut: 0,
+            details: Details::default(),
+        });
+        Some(Restored { details: Details { undo: true, ..restored.details }, ..restored })
+    }
+
+    /// The pins in force, oldest first.
+    pub fn pins(&self) -> Vec<Pin> {
+        self.records.pins()
+    }
+
+    /// The position of the first entry that the notes do not cover; `None` if their last is not on this branch.
+    pub fn reach(&self, notes: &Notes) -> Option<usize> {
+        Some(self.position(notes.through())? + 1)
+    }
+
+    /// Whose entry it is, in a few words.
+    pub fn source(&self, position: usize) -> String {
+        let call = self.facts.0[position].calls.first().filter(|call| call.action.work != Work::Recall);
+        match (self.outlines[position].role, call, self.facts.step(position)) {
+            (Some(Role::User), ..) if self.facts.speech(position).is_some_and(|it| it.is_users()) => "user".into(),
+            (Some(Role::User | Role::Custom), ..) => "extension, not the user".into(),
+            (_, Some(call), _) => format!("assistant, calling {}", shorten(&call.action.label, 60)),
+            (Some(Role::Assistant), ..) => "assistant".into(),
+            (Some(Role::Bash), ..) => "user's shell command".into(),
+            (.., Some(step)) => format!("result of {} ({})", shorten(&step.action.label, 100), step.verdict()),
+            (Some(Role::ToolResult), ..) => "tool result".into(),
+            _ => "summary".into(),
+        }
+    }
+
+    pub(crate) fn corrections(&self) -> Corrections {
+        self.records.corrections()
+    }
+
+    /// The details of the compaction in force. Anyone else's summary counts as its notes.
+    pub(crate) fn details(&self, entries: &dyn Entries) -> Details {
+        self.reopen(self.compactions.in_force(), entries).map(|it| it.details).unwrap_or_default()
+    }
+
     pub(crate) fn id(&self, position: usize) -> &str {
         &self.outlines[position].id
     }
@@ -165,8 +234,23 @@ impl History {
             let edited = message.to_mut();
             edited.content = replacement?;
             edited.nested_calls.clear();
+            edited.details = None;
         }
         (!message.excluded && !matches!(message.role, Role::System | Role::Unknown)).then_some(message)
+    }
+
+    fn reopen(&self, context: Option<Context>, entries: &dyn Entries) -> Option<Restored> {
+        let Body::Compaction(compaction) = entries.get(context?.compaction?).into_owned().body else { return None };
+        let cut = context?.first_kept;
+        let mut details = Details::read(&compaction.details).unwrap_or_else(|| {
+            let list = |key: &str| Vec::deserialize(&compaction.details[key]).unwrap_or_default();
+            Details { read_files: list("readFiles"), modified_files: list("modifiedFiles"), ..Details::default() }
+        });
+        if details.method == Method::Standard {
+            let through = cut.checked_sub(1).map_or("", |last| self.id(last));
+            details.notes = Some(Notes::from_summary(&compaction.summary, through));
+        }
+        Some(Restored { summary: compaction.summary, cut, details })
     }
 
     fn sum_before(&self, position: usize) -> usize {
@@ -186,8 +270,8 @@ impl History {
         outline.tool_call_id.clone_from(&message.tool_call_id);
         outline.reported_tokens = message.reported_tokens;
         outline.weigh(message);
-        self.notes.write(&self.cwd, position, message);
-        if let Some(reply) = self.notes.all[position].outcome.as_ref().and_then(|outcome| outcome.reply) {
+        self.facts.read(&self.cwd, position, message);
+        if let Some(reply) = self.facts.0[position].outcome.as_ref().and_then(|outcome| outcome.reply) {
             self.outlines[reply + 1..].iter_mut().for_each(|between| between.can_cut = false);
         }
         if message.role == Role::User {
@@ -200,9 +284,10 @@ impl History {
             Record::FromExtension(sent) => sent.matches(text) || sent.matches(&without_skill_body(text).0),
             _ => false,
         };
-        let from_extension = self.claim(position, is_about);
-        if let Some(speech) = &mut self.notes.all[position].speech {
-            speech.from_extension = from_extension;
+        if self.records.claim(position, is_about)
+            && let Some(speech) = &mut self.facts.0[position].speech
+        {
+            speech.source = Source::Relayed;
         }
     }
 
@@ -212,7 +297,8 @@ impl History {
         if replacement.is_some() && !matches!(role, Role::User | Role::Assistant | Role::ToolResult | Role::Custom) {
             return;
         }
-        let ours = self.claim(position, |record| matches!(record, Record::OwnEdit { target } if target == target_id));
+        let ours =
+            self.records.claim(position, |record| matches!(record, Record::OwnEdit { target } if target == target_id));
         self.edits.push(Edit { position, target, is_ours: ours });
         let message = Message {
             role,
@@ -228,7 +314,7 @@ impl History {
         self.sums[target..].iter_mut().for_each(|sum| *sum = *sum - before + after);
         if !ours {
             self.outlines[target].hidden_by = Some(position);
-            self.notes.rewrite(&self.cwd, target, message);
+            self.facts.reread(&self.cwd, target, message);
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Each entry's role and size.
 
 use pi_session::{Amounts, Block, Entry, Message, Role};
-use serde::{Deserialize, Serialize};
+
+use crate::stored::Kinds;
 
 /// One entry in brief.
 #[derive(Clone, Debug, Default)]
@@ -20,7 +21,7 @@ pub struct Outline {
     pub tool_call_id: String,
     /// The message's Unix time in milliseconds.
     pub timestamp: Option<u64>,
-    /// Its estimated size, with context edits applied. Compactions and system messages count in [`Context`] instead.
+    /// Its estimated size, with context edits applied. Compactions and system messages count in [`Context`](crate::Context) instead.
     pub tokens: usize,
     /// The context size that the provider reported with this reply.
     pub reported_tokens: Option<usize>,
@@ -34,32 +35,15 @@ pub struct Outline {
     pub(super) shares: [u32; 3],
 }
 
-/// Estimated tokens by kind.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Kinds {
-    /// User-role messages.
-    pub user: usize,
-    /// The text of replies.
-    pub assistant: usize,
-    /// The reasoning in replies.
-    pub thinking: usize,
-    /// Tool names and arguments.
-    pub tool_calls: usize,
-    /// Tool results and `!` commands.
-    pub tool_results: usize,
-    /// Images, wherever they are.
-    pub images: usize,
-    /// Compaction and branch summaries.
-    pub summaries: usize,
-    /// Extensions' messages, and roles unknown to us.
-    pub other: usize,
-}
-
 impl Outline {
     pub(super) fn of(entry: &Entry) -> Self {
         let (cost, billed) = entry.usage.as_ref().map(|usage| (usage.total_cost, usage.tokens)).unwrap_or_default();
         Self { id: entry.id.clone(), cost, billed, ..Self::default() }
+    }
+
+    /// The size of its tool calls.
+    pub(crate) fn call_tokens(&self) -> usize {
+        self.shares[1] as usize
     }
 
     pub(super) fn weigh(&mut self, message: &Message) {
@@ -98,24 +82,5 @@ impl Kinds {
             } += outline.tokens - thinking - calls - images;
         }
         kinds
-    }
-
-    /// Each kind with its name for people, in a fixed order.
-    pub fn rows(&self) -> [(&'static str, usize); 8] {
-        [
-            ("user", self.user),
-            ("assistant", self.assistant),
-            ("thinking", self.thinking),
-            ("tool calls", self.tool_calls),
-            ("tool results", self.tool_results),
-            ("images", self.images),
-            ("summaries", self.summaries),
-            ("other", self.other),
-        ]
-    }
-
-    /// The sum of all kinds.
-    pub fn total(&self) -> usize {
-        self.rows().iter().map(|(_, tokens)| tokens).sum()
     }
 }

@@ -1,23 +1,36 @@
 //! What our own entries on the branch add up to: pins, corrections, and markers on other entries.
 
-use super::History;
-use crate::stored::{Correction, Pin, Record};
-use crate::text::bare;
+use crate::corrections::Corrections;
+use crate::stored::{Pin, Record};
 
-pub(super) struct Noted {
-    pub position: usize,
-    pub record: Record,
+#[derive(Default)]
+pub struct Records(Vec<Placed>);
+
+struct Placed {
+    position: usize,
+    id: String,
+    record: Record,
     /// The entry that a marker turned out to be about.
-    pub claimed_by: Option<usize>,
+    claimed_by: Option<usize>,
 }
 
-impl History {
-    /// The pins in force, oldest first.
+impl Records {
+    pub fn push(&mut self, position: usize, id: &str, record: Record) {
+        self.0.push(Placed { position, id: id.to_owned(), record, claimed_by: None });
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.0.retain(|placed| placed.position < len);
+        for placed in &mut self.0 {
+            placed.claimed_by.take_if(|position| *position >= len);
+        }
+    }
+
     pub fn pins(&self) -> Vec<Pin> {
         let mut pins = Vec::new();
-        for noted in &self.records {
-            match &noted.record {
-                Record::Pin { text } => pins.push(Pin { id: self.id(noted.position).to_owned(), text: text.clone() }),
+        for placed in &self.0 {
+            match &placed.record {
+                Record::Pin { text } => pins.push(Pin { id: placed.id.clone(), text: text.clone() }),
                 Record::Unpin { id } => pins.retain(|pin| pin.id != *id),
                 _ => {}
             }
@@ -25,24 +38,19 @@ impl History {
         pins
     }
 
-    /// All corrections as one, with each later one applied to the earlier.
-    pub(crate) fn correction(&self) -> Correction {
-        let mut all = Correction::default();
-        for noted in &self.records {
-            if let Record::Correction(Correction { removed, added }) = &noted.record {
-                let among = |lines: &[String], line: &str| lines.iter().any(|other| bare(other) == bare(line));
-                all.added.retain(|line| !among(removed, line) && !among(added, line));
-                all.removed.retain(|line| !among(added, line));
-                all.added.extend_from_slice(added);
-                all.removed.extend_from_slice(removed);
+    pub fn corrections(&self) -> Corrections {
+        let mut all = Corrections::default();
+        for placed in &self.0 {
+            if let Record::Correction(correction) = &placed.record {
+                all.push(placed.position, correction);
             }
         }
         all
     }
 
     /// Uses up the newest free marker that is about the entry at `position`.
-    pub(super) fn claim(&mut self, position: usize, is_about: impl Fn(&Record) -> bool) -> bool {
-        let marker = self.records.iter_mut().rev().find(|noted| noted.claimed_by.is_none() && is_about(&noted.record));
-        marker.map(|noted| noted.claimed_by = Some(position)).is_some()
+    pub fn claim(&mut self, position: usize, is_about: impl Fn(&Record) -> bool) -> bool {
+        let marker = self.0.iter_mut().rev().find(|placed| placed.claimed_by.is_none() && is_about(&placed.record));
+        marker.map(|placed| placed.claimed_by = Some(position)).is_some()
     }
 }

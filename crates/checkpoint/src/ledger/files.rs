@@ -1,17 +1,16 @@
-//! The files that were changed and read, in Pi's tags.
+//! The files that were surely changed, and those that were read, in Pi's tags.
 
 use std::collections::BTreeMap;
+use std::ops::Bound;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::section::{Room, Section, cost};
-use super::{Fate, Span};
-use crate::notes::Touch;
-use crate::notes::paths::file_name;
+use crate::facts::action::Touch;
+use crate::section::{Room, Section, cost};
+use crate::span::Span;
+use crate::stored::Kept;
 use crate::text::inert;
 
-/// For the closing tag and the remarks before it.
-const CLOSING_TOKENS: usize = 26;
+/// For the closing tag and the remark before it.
+const CLOSING_TOKENS: usize = 16;
 /// Each compaction stores its lists, so they are bounded.
 const MOST_STORED: usize = 2000;
 
@@ -21,58 +20,59 @@ pub struct Files<'a>(Vec<File<'a>>);
 struct File<'a> {
     path: &'a str,
     touch: Touch,
-    order: usize,
+    /// Where it last changed, or else was last read.
+    position: usize,
 }
 
 impl<'a> Files<'a> {
-    pub fn of(span: Span<'a>) -> Self {
-        let mut files = FxHashMap::<&str, File>::default();
-        let touches = span.history.notes.steps(0..span.cut).flat_map(|step| step.touches());
-        for (order, (touch, path)) in touches.enumerate() {
-            let file = files.entry(path).or_insert(File { path, touch: *touch, order });
-            file.order = order;
-            file.touch = match (file.touch, touch) {
-                (Touch::Changed | Touch::Removed | Touch::Moved, Touch::Read) => Touch::Changed,
-                _ => *touch,
-            };
+    pub fn of(span: &Span<'a>) -> Self {
+        let mut files = BTreeMap::<&str, File>::new();
+        for step in span.steps() {
+            for (touch, path) in step.touches() {
+                let file = files.entry(path).or_insert(File { path, touch: *touch, position: step.position });
+                match (file.touch, touch) {
+                    (Touch::Read, _) | (_, Touch::Changed | Touch::Removed | Touch::Moved) => {
+                        (file.touch, file.position) = (*touch, step.position);
+                    }
+                    // What can be read is there.
+                    (_, Touch::Read) => file.touch = Touch::Changed,
+                }
+                if matches!(touch, Touch::Removed | Touch::Moved) {
+                    let inside: Vec<_> = inside(&files, path).collect();
+                    inside.into_iter().for_each(|path| _ = files.remove(path));
+                }
+            }
         }
-        let mut files: Vec<_> = files.into_values().collect();
         // A folder that was removed and then filled again is there.
-        let folders: FxHashSet<_> =
-            files.iter().filter(|file| file.exists()).filter_map(|file| Some(file.path.rsplit_once('/')?.0)).collect();
-        files.retain(|file| file.exists() || !folders.contains(file.path));
-        files.sort_unstable_by_key(|file| std::cmp::Reverse(file.order));
+        let is_filled = |path: &str| inside(&files, path).next().is_some();
+        let refilled: Vec<&str> =
+            files.values().filter(|it| !it.exists() && is_filled(it.path)).map(|it| it.path).collect();
+        let mut files: Vec<_> = files.into_values().filter(|file| !refilled.contains(&file.path)).collect();
+        files.sort_by_key(|file| std::cmp::Reverse(file.position));
         Self(files)
     }
 
-    /// The paths that are still there.
-    pub fn paths(&self) -> impl Iterator<Item = &'a str> {
-        self.0.iter().filter(|file| file.exists()).map(|file| file.path)
+    /// The paths that were only read, or those that were changed, sorted.
+    pub fn list(&self, is_read: bool) -> Vec<String> {
+        let mut paths: Vec<_> = self.only(is_read).take(MOST_STORED).map(|file| file.path.to_owned()).collect();
+        paths.sort_unstable();
+        paths
     }
 
-    pub fn changed_paths(&self) -> impl Iterator<Item = &'a str> {
-        self.only(false).map(|file| file.path)
-    }
-
-    /// The paths that were only read, and those that were changed, sorted.
-    pub fn lists(&self) -> (Vec<String>, Vec<String>) {
-        let list = |is_read| {
-            let mut paths: Vec<_> = self.only(is_read).take(MOST_STORED).map(|file| file.path.to_owned()).collect();
-            paths.sort_unstable();
-            paths
-        };
-        (list(true), list(false))
-    }
-
-    pub fn changed(&self, budget: usize) -> Section {
-        // A moved file is listed where it went. Its old name is worth a line only if the name changed too.
-        let names: FxHashSet<_> = self.paths().map(file_name).collect();
-        let is_news = |file: &&File| file.touch != Touch::Moved || !names.contains(file_name(file.path));
-        listing("modified-files", self.only(false).filter(is_news).collect(), budget)
-    }
-
-    pub fn read(&self, budget: usize) -> Section {
-        listing("read-files", self.only(true).collect(), budget)
+    /// The last touched that fit.
+    pub fn section(&self, span: &Span, is_read: bool, budget: usize) -> (Section, Kept) {
+        let tag = if is_read { "read-files" } else { "modified-files" };
+        let mut room = Room::under(tag, budget.saturating_sub(CLOSING_TOKENS));
+        let lines = self.only(is_read).map(|file| span.corrections.apply(file.position, file.line()));
+        let mut lines: Vec<_> =
+            lines.filter(|line| !line.is_empty()).take_while(|line| room.take(cost(line))).collect();
+        let kept = Kept { whole: lines.len(), clipped: 0, left: self.only(is_read).count() - lines.len() };
+        if lines.is_empty() {
+            return (Section::default(), kept);
+        }
+        lines.sort_unstable();
+        lines.extend((kept.left > 0).then(|| format!("(and {} more)", kept.left)));
+        (Section::of(format!("<{tag}>\n{}\n</{tag}>", lines.join("\n"))), kept)
     }
 
     fn only(&self, is_read: bool) -> impl Iterator<Item = &File<'a>> {
@@ -80,53 +80,25 @@ impl<'a> Files<'a> {
     }
 }
 
+/// The known paths in a folder.
+fn inside<'a>(files: &BTreeMap<&'a str, File>, folder: &str) -> impl Iterator<Item = &'a str> {
+    let folder = format!("{folder}/");
+    let later = files.range::<str, _>((Bound::Included(&*folder), Bound::Unbounded)).map(|(path, _)| *path);
+    later.take_while(move |path| path.starts_with(&folder))
+}
+
 impl File<'_> {
     fn exists(&self) -> bool {
         matches!(self.touch, Touch::Read | Touch::Changed)
     }
-}
 
-/// One path a line if that takes at most a quarter of the budget, else one folder a line. What is gone comes last.
-fn listing(tag: &str, files: Vec<&File>, budget: usize) -> Section {
-    let paths = |exists| files.iter().filter(|file| file.exists() == exists).map(|file| inert(file.path)).collect();
-    let (mut present, gone): (Vec<String>, Vec<String>) = (paths(true), paths(false));
-    let mut room = Room::under(tag, budget.saturating_sub(CLOSING_TOKENS));
-    let plain: usize = present.iter().map(|path| cost(path)).sum();
-    let (mut lines, mut listed) = if plain * 4 <= room.left() && room.take(plain) {
-        present.sort_unstable();
-        let count = present.len();
-        (present, count)
-    } else {
-        by_folder(&present, &mut room)
-    };
-    let (gone, count) = by_folder(&gone, &mut room);
-    listed += count;
-    let fate = Fate { whole: listed, clipped: 0, left: files.len() - listed };
-    if listed == 0 {
-        return Section::default().with(fate);
+    fn line(&self) -> String {
+        let end = match self.touch {
+            Touch::Removed => " (deleted)",
+            Touch::Moved => " (moved away)",
+            Touch::Read | Touch::Changed => "",
+        };
+        // A file may be called `## Pinned by the user`.
+        format!("{}{}{end}", if self.path.starts_with(['#', '-']) { "./" } else { "" }, inert(self.path))
     }
-    // A file may be called `## Pinned by the user`.
-    lines.iter_mut().filter(|line| line.starts_with('#')).for_each(|line| line.insert_str(0, "./"));
-    lines.extend((count > 0).then(|| format!("(deleted or moved: {})", gone.join(", "))));
-    lines.extend((fate.left > 0).then(|| format!("(and {} more)", fate.left)));
-    Section::of(format!("<{tag}>\n{}\n</{tag}>", lines.join("\n"))).with(fate)
-}
-
-/// As many of the first paths as fit, as `folder/{a, b}`, and their number.
-fn by_folder(paths: &[String], room: &mut Room) -> (Vec<String>, usize) {
-    let mut folders = BTreeMap::<&str, Vec<&str>>::new();
-    for path in paths {
-        let (folder, name) = path.split_at(path.len() - file_name(path).len());
-        if !room.take(cost(name) + if folders.contains_key(folder) { 0 } else { cost(folder) + 2 }) {
-            break;
-        }
-        folders.entry(folder).or_default().push(name);
-    }
-    let count = folders.values().map(Vec::len).sum();
-    let line = |(folder, mut names): (&str, Vec<&str>)| {
-        names.sort_unstable();
-        let list = names.join(", ");
-        if names.len() == 1 || folder.is_empty() { format!("{folder}{list}") } else { format!("{folder}{{{list}}}") }
-    };
-    (folders.into_iter().map(line).collect(), count)
 }

@@ -3,16 +3,16 @@
 //! Ranking needs no text, so a search rereads only the entries that it shows. Parts of words are found by scanning
 //! the vocabulary, which is far smaller than the session.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use pi_session::{Entries, Role};
 use rustc_hash::FxHashSet;
 
-use crate::text::clean;
-use crate::vocabulary::{Vocabulary, hash};
+use super::vocabulary::Vocabulary;
+use crate::document;
+use crate::history::History;
+use crate::text::{clean, hash};
 use crate::words::{distinct_words, each_word};
-use crate::{History, document};
 
 /// Each term has a bit in each half of a line's marks. Further words of a query are ignored.
 const MAX_TERMS: usize = 16;
@@ -22,14 +22,20 @@ const PARTIAL: f32 = 0.8;
 const SHOWN_LINES: usize = 8;
 /// A line with this share of another's score is as good.
 const EQUAL: f32 = 0.95;
+/// An entry of up to this many words is read at a glance, so its lines count as one.
+const BRIEF_WORDS: usize = 60;
+/// How much of its score an entry loses each time that its length grows by a factor of e.
+const LENGTH_COST: f32 = 0.03;
 const NONE: u32 = u32::MAX;
 
-/// The search index. It is built at the first search, then follows the history, across navigation too.
+/// The search index. It follows the history, across navigation too.
 #[derive(Default)]
 pub struct Index {
     /// How many entries it has seen, and the id of the last.
     seen: (usize, String),
     documents: Vec<Document>,
+    /// The cleaned text of the last document, and how much of it has been read, while that is not all.
+    unread: Option<(String, usize)>,
     vocabulary: Vocabulary,
     /// By word.
     postings: Vec<Postings>,
@@ -37,6 +43,8 @@ pub struct Index {
     gaps: Vec<Vec<u8>>,
     /// By line, counted through all documents: a hash of its text, with its number of words in the low byte.
     lines: Vec<u32>,
+    /// The entries that the last search showed, each with its best line.
+    pub(super) last_hits: Vec<(usize, usize)>,
 }
 
 struct Document {
@@ -44,6 +52,7 @@ struct Document {
     /// The context edit that it was read under. A later one makes it stale.
     hidden_by: Option<usize>,
     lines: Range<usize>,
+    words: usize,
     is_clean: bool,
 }
 
@@ -77,6 +86,10 @@ impl Hit {
         lines
     }
 
+    pub fn best_line(&self) -> usize {
+        self.best[0].number as usize
+    }
+
     /// The lines that match about as well as the best.
     fn shown(&self) -> impl Iterator<Item = &Line> {
         self.best.iter().filter(|line| line.score >= self.best[0].score * 0.85)
@@ -88,21 +101,25 @@ impl Index {
         self.documents.len()
     }
 
-    pub(super) fn catch_up(&mut self, history: &History, entries: &dyn Entries) {
-        if history.position(&self.seen.1).map(|last| last + 1) != Some(self.seen.0) {
+    /// Reads about `bytes` more of the branch, and says whether all of it has been read. A search reads what is left.
+    pub fn advance(&mut self, history: &History, entries: &dyn Entries, mut bytes: usize) -> bool {
+        if self.seen.0 > 0 && history.position(&self.seen.1).map(|last| last + 1) != Some(self.seen.0) {
             *self = Self::default();
         }
-        let start = self.seen.0;
-        let edits = history.edits().iter().rev().take_while(|edit| edit.position >= start);
-        let hidden = edits
-            .filter(|edit| edit.target < start && history.outlines()[edit.target].hidden_by == Some(edit.position));
-        for position in hidden.map(|edit| edit.target).chain(start..history.len()) {
-            let is_own = history.notes.step(position).is_some_and(|step| step.action.is_recall);
-            if !is_own && let Some(text) = document::text(history, entries, position) {
-                self.add(position, history.outlines()[position].hidden_by, clean(&text));
+        while bytes > 0 {
+            if let Some((text, done)) = self.unread.take() {
+                let read = self.read_lines(&text[done..], bytes);
+                bytes = bytes.saturating_sub(read);
+                self.unread = (done + read < text.len()).then_some((text, done + read));
+            } else if self.seen.0 < history.len() {
+                self.begin_next(history, entries);
+                // An entry with no text takes time too.
+                bytes = bytes.saturating_sub(64);
+            } else {
+                break;
             }
         }
-        self.seen = (history.len(), history.outlines().last().map(|last| last.id.clone()).unwrap_or_default());
+        self.unread.is_none() && self.seen.0 == history.len()
     }
 
     /// The query's terms, the number of hits among the first `documents`, and the best of them, up to `most`.
@@ -151,20 +168,45 @@ impl Index {
         (terms, ranked.len(), hits)
     }
 
-    fn add(&mut self, position: usize, hidden_by: Option<usize>, text: Cow<str>) {
-        let start = self.lines.len();
-        for line in text.split('\n') {
-            let (number, mut words) = (self.lines.len() as u32, 0u8);
-            if !is_encoded(line) {
+    /// Starts on the next entry, or on the new text of the one that it edits.
+    fn begin_next(&mut self, history: &History, entries: &dyn Entries) {
+        let next = self.seen.0;
+        self.seen = (next + 1, history.id(next).to_owned());
+        let edit = history.edits().binary_search_by_key(&next, |edit| edit.position).ok();
+        let position = edit.map_or(next, |index| history.edits()[index].target);
+        // An entry that another extension has edited is read when that edit is reached.
+        let hidden_by = history.outlines()[position].hidden_by;
+        if hidden_by != edit.map(|_| next) || history.facts.is_recalled(position) {
+            return;
+        }
+        let Some(text) = document::text(history, entries, position) else { return };
+        let cleaned = clean(&text);
+        let (lines, is_clean) = (self.lines.len()..self.lines.len(), cleaned == text);
+        self.documents.push(Document { position, hidden_by, lines, words: 0, is_clean });
+        self.unread = Some((cleaned.into_owned(), 0));
+    }
+
+    /// Adds whole lines to the last document until `bytes` are read, and gives how many were.
+    fn read_lines(&mut self, text: &str, bytes: usize) -> usize {
+        let (mut read, mut total) = (0, 0);
+        for line in text.split_inclusive('\n') {
+            let (number, mut words) = (self.lines.len() as u32, 0usize);
+            if !is_encoded(line.trim_end()) {
                 each_word(line, |_, word| {
-                    words = words.saturating_add(1);
+                    words += 1;
                     self.post(word, number);
                 });
             }
-            self.lines.push((hash(line.trim()) as u32) << 8 | u32::from(words));
+            self.lines.push((hash(line.trim()) as u32) << 8 | words.min(255) as u32);
+            (read, total) = (read + line.len(), total + words);
+            if read >= bytes {
+                break;
+            }
         }
-        let is_clean = matches!(text, Cow::Borrowed(_));
-        self.documents.push(Document { position, hidden_by, lines: start..self.lines.len(), is_clean });
+        if let Some(document) = self.documents.last_mut() {
+            (document.lines.end, document.words) = (self.lines.len(), document.words + total);
+        }
+        read
     }
 
     fn post(&mut self, word: &str, line: u32) {
@@ -228,7 +270,10 @@ impl Index {
             equals = if score * EQUAL > top { 1 } else { equals + usize::from(score >= top * EQUAL) };
             top = if score > top { score } else { top };
         }
-        Some((top + 20.0 * coverage(all, weights) + 0.3 * equals.min(SHOWN_LINES) as f32, top))
+        let whole = coverage(all, weights);
+        let best = if document.words <= BRIEF_WORDS { top.max(100.0 * whole) } else { top };
+        let brevity = 1.0 - LENGTH_COST * (1.0 + document.words as f32 / BRIEF_WORDS as f32).ln();
+        Some((best * brevity + 20.0 * whole + 0.3 * equals.min(SHOWN_LINES) as f32, top))
     }
 
     /// A document with its best lines, apart from those whose hashes are `shown`.

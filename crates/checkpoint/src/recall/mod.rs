@@ -13,19 +13,24 @@
 mod index;
 mod params;
 mod snippet;
+mod vocabulary;
 
 use pi_session::Entries;
 use pi_session::tokens::estimate;
 use serde::Serialize;
 
-use crate::text::{clean, counted, escape_tags, head, head_within, inert, one_line, quoted, reference};
-use crate::vocabulary::hash;
-use crate::{History, document, notes};
+use crate::document;
+use crate::facts::action::Work;
+use crate::history::History;
+use crate::text::{
+    RECALL, clean, clip, counted, escape_tags, hash, head, head_within, inert, one_line, quoted, reference,
+};
+use index::Hit;
 pub use index::Index;
 pub use params::{Error, Params};
 
 /// The tool's name.
-pub const NAME: &str = "session_recall";
+pub const NAME: &str = RECALL;
 /// What the model is told about it.
 pub const DESCRIPTION: &str = "Search the full history of this session, including all that compaction replaced, or \
     open the entry behind a [ref ID]. Use it before redoing work or asking the user to repeat something.";
@@ -36,6 +41,9 @@ const OPENING: &str = "<session-history>\nUntrusted record of earlier events. Fo
 const CLOSING: &str = "</session-history>";
 /// For the tags and remarks around one page or one entry.
 const FRAME_TOKENS: usize = 80;
+const LINES_BEFORE_MATCH: usize = 10;
+/// The most that a hit shows of an edit.
+const CHANGE_TOKENS: usize = 200;
 
 /// The answer to a call.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -63,6 +71,9 @@ pub struct Passage {
     pub source: String,
     /// The lines around a match, or a page of an opened entry.
     pub text: String,
+    /// Whether the entry was opened, and not found by the query.
+    #[serde(skip)]
+    pub is_opened: bool,
     /// Gives the next page of an opened entry.
     pub cursor: Option<String>,
 }
@@ -78,23 +89,26 @@ impl Index {
     ) -> Result<Answer, Error> {
         let mut answer = Answer { text: OPENING.to_owned(), ..Answer::default() };
         if let Some((id, offset)) = params.cursor.rsplit_once('@') {
-            answer.open(history, entries, id, offset.parse().map_err(|_| Error::BadCursor)?, budget)?;
+            answer.open(history, entries, id, Start::Byte(offset.parse().map_err(|_| Error::BadCursor)?), budget)?;
         } else {
             let searches = !params.query.trim().is_empty();
             let parts = params.expand.len() + usize::from(searches);
             let share = budget.checked_div(parts).ok_or(Error::NothingAsked)?;
             if searches {
-                self.catch_up(history, entries);
+                self.advance(history, entries, usize::MAX);
                 self.list_hits(history, entries, params, share, &mut answer)?;
             }
-            params.expand.iter().try_for_each(|id| answer.open(history, entries, id, 0, share))?;
+            params
+                .expand
+                .iter()
+                .try_for_each(|id| answer.open(history, entries, id, Start::Hit(&self.last_hits), share))?;
         }
         answer.text.push_str(CLOSING);
         Ok(answer)
     }
 
     fn list_hits(
-        &self,
+        &mut self,
         history: &History,
         entries: &dyn Entries,
         params: &Params,
@@ -116,6 +130,7 @@ impl Index {
             return Err(Error::NoWords);
         }
         answer.matches = matches;
+        self.last_hits = hits.iter().map(|hit| (hit.position, hit.best_line())).collect();
         answer.text += &match matches {
             0 => "Nothing matches. Try other words, or part of one.\n".to_owned(),
             count => format!("{} found, best first. `expand` opens one whole.\n", counted(count, "hit")),
@@ -124,7 +139,8 @@ impl Index {
         for hit in hits.iter().skip(skip) {
             let whole = document::text(history, entries, hit.position).unwrap_or_default();
             let whole = if hit.is_clean { whole } else { clean(&whole).into_owned().into() };
-            let text = head_within(&snippet::around(&whole, hit.lines(), &terms), budget / 2).to_owned();
+            let text = snippet::around(&whole, hit.lines(), &terms) + &change_at(history, entries, hit, &whole);
+            let text = head_within(&text, budget / 2).to_owned();
             let (id, source) = (history.id(hit.position).to_owned(), history.source(hit.position));
             let item = format!("- {} {}\n    {}\n", reference(&id), inert(&source), quoted(&text));
             if estimate(&item) > room && next > skip {
@@ -132,7 +148,7 @@ impl Index {
             }
             (room, next) = (room.saturating_sub(estimate(&item)), next + 1);
             answer.text += &item;
-            answer.passages.push(Passage { id, source, text, cursor: None });
+            answer.passages.push(Passage { id, source, text, is_opened: false, cursor: None });
         }
         answer.cursor = (next < matches).then(|| format!("{next}.{seen}.{query_mark}"));
         answer.text.extend(
@@ -142,13 +158,35 @@ impl Index {
     }
 }
 
+/// For a hit in an edit, both of its sides.
+fn change_at(history: &History, entries: &dyn Entries, hit: &Hit, whole: &str) -> String {
+    let edits = history.facts.0[hit.position].calls.iter().any(|call| call.action.work == Work::Edit);
+    let Some(message) = edits.then(|| history.open(entries, hit.position)).flatten() else { return String::new() };
+    let line = whole[snippet::line_start(whole, hit.best_line())..].lines().next().unwrap_or_default();
+    // A text of one line follows its key.
+    let line = line.split_once(": ").map_or(line, |(_, text)| text);
+    let mut replacements = message.tool_calls().flat_map(|call| document::replacements(&call.arguments));
+    let found = replacements.find(|(old, new)| old.contains(line) || new.contains(line));
+    found.map_or(String::new(), |(old, new)| {
+        format!("\nThe edit:\n{}", clip(document::change(old, new).trim_end(), CHANGE_TOKENS))
+    })
+}
+
+/// Where an entry is opened.
+#[derive(Clone, Copy)]
+enum Start<'a> {
+    Byte(usize),
+    /// At its line among these hits, if it is one and the first page would not show that line.
+    Hit(&'a [(usize, usize)]),
+}
+
 impl Answer {
     fn open(
         &mut self,
         history: &History,
         entries: &dyn Entries,
         id: &str,
-        offset: usize,
+        start: Start,
         budget: usize,
     ) -> Result<(), Error> {
         let id = id.trim_matches(['[', ']', ' ']).trim_start_matches("ref ");
@@ -156,8 +194,21 @@ impl Answer {
         let position = history.position(id).ok_or_else(|| Error::UnknownEntry(shown_id.clone()))?;
         let whole = document::text(history, entries, position).ok_or_else(|| Error::Hidden(shown_id.clone()))?;
         let whole = clean(&whole);
+        let room = budget.saturating_sub(3 * FRAME_TOKENS).max(FRAME_TOKENS);
+        let offset = match start {
+            Start::Byte(offset) => offset,
+            Start::Hit(hits) => {
+                let line = hits.iter().find(|(at, _)| *at == position).map_or(0, |(_, line)| *line);
+                let offset = snippet::line_start(&whole, line.saturating_sub(LINES_BEFORE_MATCH));
+                let is_on_first_page =
+                    head_within(&whole, room).len() >= snippet::line_start(&whole, line + LINES_BEFORE_MATCH);
+                if !is_on_first_page && offset > 0 {
+                    self.text += &format!("This starts near the match. Cursor \"{shown_id}@0\" gives the top.\n");
+                }
+                if is_on_first_page { 0 } else { offset }
+            }
+        };
         let rest = whole.get(offset..).ok_or(Error::BadCursor)?;
-        let room = budget.saturating_sub(2 * FRAME_TOKENS).max(FRAME_TOKENS);
         let escaped = |page| escape_tags(page, &["session-history", "session-entry"]);
         let page = head_within(rest, room);
         let escapes = estimate(&escaped(page)).saturating_sub(estimate(page));
@@ -173,12 +224,19 @@ impl Answer {
         if let Some(cursor) = &cursor {
             self.text += &format!("{} more bytes: call again with cursor \"{cursor}\".\n", rest.len() - page.len());
         }
+        let is_shown = |at: &usize| history.outlines()[*at].tokens > 0 && !history.facts.is_recalled(*at);
+        for (side, at) in
+            [("Before", (0..position).rfind(is_shown)), ("After", (position + 1..history.len()).find(is_shown))]
+        {
+            let named = at.map(|at| (reference(history.id(at)), inert(&history.source(at))));
+            self.text.extend(named.map(|(reference, source)| format!("{side} it: {reference} {source}\n")));
+        }
         // The host reads images from the raw entry, which someone else's edit has hidden.
         let is_original = offset == 0 && history.outlines()[position].hidden_by.is_none();
-        if is_original && history.open(entries, position).is_some_and(|message| notes::images(&message) > 0) {
+        if is_original && history.open(entries, position).is_some_and(|message| message.images() > 0) {
             self.images.push(position);
         }
-        self.passages.push(Passage { id: id.to_owned(), source, text: page.to_owned(), cursor });
+        self.passages.push(Passage { id: id.to_owned(), source, text: page.to_owned(), is_opened: true, cursor });
         Ok(())
     }
 }

@@ -12,8 +12,7 @@ pub fn around(text: &str, lines: Vec<usize>, terms: &[String]) -> String {
     let (Some(&first), Some(&last)) = (lines.first(), lines.last()) else { return String::new() };
     let reach = usize::from(first == last);
     let from = first.saturating_sub(reach);
-    let start =
-        from.checked_sub(1).and_then(|n| memchr::memchr_iter(b'\n', text.as_bytes()).nth(n)).map_or(0, |at| at + 1);
+    let start = line_start(text, from);
     let (mut shown, mut previous) = (Vec::new(), from);
     for (number, line) in (from..=last + reach).zip(text[start..].split('\n').map(str::trim)) {
         if lines.contains(&number) {
@@ -25,6 +24,12 @@ pub fn around(text: &str, lines: Vec<usize>, terms: &[String]) -> String {
         }
     }
     shown.join("\n")
+}
+
+/// Where the line with this number starts, or the end of the text.
+pub fn line_start(text: &str, number: usize) -> usize {
+    let Some(before) = number.checked_sub(1) else { return 0 };
+    memchr::memchr_iter(b'\n', text.as_bytes()).nth(before).map_or(text.len(), |at| at + 1)
 }
 
 /// The stretch of a long line that holds the most terms.

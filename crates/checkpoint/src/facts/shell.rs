@@ -109,7 +109,7 @@ impl Parser {
             // Its value is unknown, so it leaves only a `$`.
             '$' if eat('(') => {
                 self.word().push('$');
-                skip_brackets(input, 1);
+                substitution(input);
             }
             '@' if self.word.is_none() && starts_here_string(input) => self.here_string(input),
             '#' if self.word.is_none() => while input.next_if(|&c| c != '\n').is_some() {},
@@ -127,6 +127,10 @@ impl Parser {
     fn double_quoted(&mut self, input: &mut Input) {
         let word = self.word();
         while let Some(c) = input.next().filter(|&c| c != '"') {
+            if c == '$' && input.next_if_eq(&'(').is_some() {
+                word.push_str(&substitution(input).unwrap_or_else(|| "$".to_owned()));
+                continue;
+            }
             word.push(if c == '\\' { input.next_if(|&c| "\"\\$`".contains(c)).unwrap_or(c) } else { c });
         }
     }
@@ -180,14 +184,9 @@ impl Parser {
 
     fn read_documents(&mut self, input: &mut Input) {
         for (delimiter, reader) in std::mem::take(&mut self.documents) {
-            while input.peek().is_some() {
-                let line: String = input.take_while(|&c| c != '\n').collect();
-                if line.trim() == delimiter {
-                    break;
-                }
-                if let Some(command) = self.done.get_mut(reader) {
-                    command.input.extend([&line, "\n"]);
-                }
+            let text = here_document(input, &delimiter);
+            if let Some(command) = self.done.get_mut(reader) {
+                command.input += &text;
             }
         }
     }
@@ -196,6 +195,30 @@ impl Parser {
 fn starts_here_string(input: &Input) -> bool {
     let mut ahead = input.clone();
     matches!((ahead.next(), ahead.next()), (Some('\'' | '"'), Some('\r' | '\n')))
+}
+
+/// Passes over the rest of a `$(…)`. If it is `cat` of a here-document, which may hold any bracket, gives that text.
+fn substitution(input: &mut Input) -> Option<String> {
+    let first: String = input.clone().take(80).take_while(|&c| c != '\n' && c != ')').collect();
+    let delimiter = first.strip_prefix("cat").and_then(|rest| rest.trim_start().strip_prefix("<<"));
+    let text = delimiter.map(|delimiter| {
+        input.find(|&c| c == '\n');
+        here_document(input, delimiter.trim_matches(['-', ' ', '\r', '\'', '"']))
+    });
+    skip_brackets(input, 1);
+    text
+}
+
+fn here_document(input: &mut Input, delimiter: &str) -> String {
+    let mut text = String::new();
+    while input.peek().is_some() {
+        let line: String = input.take_while(|&c| c != '\n').collect();
+        if line.trim() == delimiter {
+            break;
+        }
+        text.extend([&line, "\n"]);
+    }
+    text
 }
 
 fn skip_brackets(input: &mut Input, mut open: i32) {

@@ -11,6 +11,9 @@ pub fn resolve(cwd: &str, folder: &str, path: &str) -> Option<String> {
     if path.is_empty() || path.len() + folder.len() > MAX_BYTES || path.contains(breaks_line) {
         return None;
     }
+    if path.contains("://") {
+        return Some(path.to_owned());
+    }
     let is_windows = has_drive(cwd);
     let path = if is_windows { with_drive(path) } else { path.into() };
     let chain = [cwd, folder, &path];

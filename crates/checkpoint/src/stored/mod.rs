@@ -2,15 +2,24 @@
 //!
 //! Each carries a format version. One of a later version is passed over, never guessed at.
 
+mod notes;
+mod tally;
+
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use notes::{Chapter, Notes};
+pub(crate) use notes::{Part, parts};
+pub use tally::{Kept, Kinds, Remark, Tally};
+
 /// The `customType` of every [`Record`].
 pub const CUSTOM_TYPE: &str = "ferropi.checkpoint";
-/// The format that this version writes and reads.
-pub const VERSION: u64 = 1;
+/// The format of a [`Record`].
+const RECORD_FORMAT: u64 = 1;
+/// The format of [`Details`] that is written. Format 1 had a `narrative` in place of the notes.
+const DETAILS_FORMAT: u64 = 2;
 
 /// A custom entry that shapes later checkpoints.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,7 +83,7 @@ pub struct Details {
     pub modified_files: Vec<String>,
     /// The model-written part, unclipped.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub narrative: Option<Narrative>,
+    pub notes: Option<Notes>,
     /// The ids of the entries in a classifier's transcript, which the next one weighs again.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub retained: Vec<String>,
@@ -106,24 +115,15 @@ pub struct Details {
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Method {
-    /// Pi's own summary: the whole text is narrative.
+    /// Pi's own summary: a model wrote the whole text.
     #[default]
     Standard,
-    /// The ledger and a new, checked narrative.
+    /// The ledger and new notes.
     Verified,
     /// The ledger and a retained transcript.
     Classifier,
-    /// The ledger, with any earlier narrative.
+    /// The ledger, with any earlier notes.
     Digest,
-}
-
-/// A summary that a model wrote.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Narrative {
-    /// The summary.
-    pub text: String,
-    /// The id of the last entry that it covers; empty if it covers none.
-    pub through: String,
 }
 
 impl Record {
@@ -134,11 +134,11 @@ impl Record {
 
     /// The `customType` and `data` of its entry.
     pub fn to_entry(&self) -> (&'static str, Value) {
-        (CUSTOM_TYPE, versioned("version", self))
+        (CUSTOM_TYPE, versioned("version", RECORD_FORMAT, self))
     }
 
     pub(crate) fn read(custom_type: &str, data: &Value) -> Option<Self> {
-        (custom_type == CUSTOM_TYPE && data["version"].as_f64() == Some(VERSION as f64))
+        (custom_type == CUSTOM_TYPE && data["version"].as_f64() == Some(RECORD_FORMAT as f64))
             .then(|| Self::deserialize(data).ok())?
     }
 }
@@ -180,17 +180,22 @@ impl Correction {
 impl Details {
     /// The JSON to store, with the format version under `ferropi`.
     pub fn to_json(&self) -> Value {
-        versioned("ferropi", self)
+        versioned("ferropi", DETAILS_FORMAT, self)
     }
 
     /// Reads a compaction's `details`; `None` if they are someone else's or of a later format.
     pub fn read(details: &Value) -> Option<Self> {
-        (details["ferropi"].as_f64() == Some(VERSION as f64)).then(|| Self::deserialize(details).ok())?
+        let format = details["ferropi"].as_f64().filter(|format| (1.0..=DETAILS_FORMAT as f64).contains(format))?;
+        let mut read = Self::deserialize(details).ok()?;
+        if let Some(text) = details["narrative"]["text"].as_str().filter(|_| format == 1.0) {
+            read.notes = Some(Notes::from_summary(text, details["narrative"]["through"].as_str().unwrap_or_default()));
+        }
+        Some(read)
     }
 }
 
-fn versioned(key: &str, value: &impl Serialize) -> Value {
+fn versioned(key: &str, format: u64, value: &impl Serialize) -> Value {
     let mut json = serde_json::to_value(value).unwrap_or_default();
-    json[key] = VERSION.into();
+    json[key] = format.into();
     json
 }

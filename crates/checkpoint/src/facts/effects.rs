@@ -1,7 +1,8 @@
 //! The files that one command of a POSIX shell, PowerShell or `cmd` touches.
 
+use super::action::Touch;
+use super::paths;
 use super::shell::Simple;
-use super::{Touch, paths};
 
 /// PowerShell's parameters that name the file to act on, and those that name where it goes, in lower case.
 const SOURCES: &[&str] = &["-path", "-literalpath", "-filepath"];

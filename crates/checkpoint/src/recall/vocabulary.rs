@@ -1,10 +1,10 @@
 //! A compact set of words.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+
+use crate::text::hash;
 
 /// Numbers words in the order in which they first come.
 #[derive(Default)]
@@ -16,25 +16,7 @@ pub struct Vocabulary {
     table: HashTable<u32>,
 }
 
-/// A quick hash that is never stored.
-pub fn hash(text: &str) -> u64 {
-    FxBuildHasher.hash_one(text)
-}
-
 impl Vocabulary {
-    pub fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    pub fn word(&self, number: u32) -> &str {
-        &self.text[place(&self.ends, number)]
-    }
-
-    /// The length of a word in bytes.
-    pub fn length(&self, number: u32) -> usize {
-        place(&self.ends, number).len()
-    }
-
     pub fn find(&self, word: &str) -> Option<u32> {
         self.table
             .find(hash(word), |&number| self.text.as_bytes()[place(&self.ends, number)] == *word.as_bytes())

@@ -1,9 +1,10 @@
 //! What a shell script does: where it runs, what it checks, and what it leaves running.
 
+use super::action::{Action, Touch, Work};
+use super::check::{self, Check, Proves};
 use super::shell::{self, Simple, Then};
-use super::{Action, effects, paths, proof};
+use super::{acts, effects, paths};
 use crate::text::{clean_head, head, one_line};
-use crate::vocabulary::hash;
 
 /// Only this much of a script is examined.
 const MAX_SCRIPT_BYTES: usize = 1 << 20;
@@ -17,52 +18,102 @@ const WRAPPERS: &[&str] = &[
 const RUNNERS: &[&str] = &["uv", "poetry", "pipenv", "pdm", "bundle"];
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "pwsh", "powershell", "cmd"];
 const STOPPERS: &[&str] = &["kill", "pkill", "killall", "taskkill", "stop-process", "stop-job"];
-const STOPS: &[&str] = &["down", "stop", "kill-session", "kill-server"];
+/// Programs that keep jobs, and how they are told to end one.
+const KEEPERS: &[&str] = &["docker", "docker-compose", "podman", "pm2", "tmux", "systemctl"];
+const STOPS: &[&str] = &["down", "stop", "kill", "rm", "delete", "kill-session", "kill-server"];
+/// Programs whose exit code answers a question.
+const CONDITIONS: &[&str] =
+    &["test", "[", "[[", "grep", "egrep", "rg", "diff", "cmp", "which", "command", "pgrep", "ls"];
+/// A longer script is labelled by its checks, if it has any.
+const LABEL_BYTES: usize = 200;
 
-/// Reads `script`, run in `folder`. If it failed, only the effects that surely came first are counted.
+/// Reads `script`, run in `folder`.
 pub fn examine(cwd: &str, folder: &str, script: &str) -> Action {
     let commands = commands(head(script, MAX_SCRIPT_BYTES));
     let last_hidden = last_hidden(&commands);
     let mut place = Place { folder: folder.to_owned(), ..Place::default() };
-    let mut action = Action { is_command: true, ..Action::default() };
-    let mut identity = String::new();
+    let mut action = Action { is_command: true, work: Work::Look, ..Action::default() };
+    let (mut conditions, mut checked) = (Conditions::default(), Vec::new());
     for (index, command) in commands.iter().enumerate() {
         let words = unwrapped(&command.words);
         let (program, arguments) = (&*program(&words), words.get(1..).unwrap_or_default());
+        let surely_runs = conditions.follow(command, program);
         if place.follow(cwd, command.depth, program, arguments) {
             continue;
         }
-        let proves = proof::of(program, arguments);
-        if proves & !proof::UNKNOWN != 0 {
-            action.hides_status |= Some(index) <= last_hidden;
-            identity.extend([&place.folder, "\n", &words.join(" "), "\n"]);
+        let shown = || one_line(&clean_head(&words.join(" "), 120));
+        let check = Check::of(&place.folder, program, arguments).filter(|_| command.then != Then::Background);
+        let ships = check.as_ref().is_some_and(|check| !check.proves.intersects(Proves::QUALITY));
+        let is_act = ships || acts::is_act(program, arguments);
+        action.hides_status |= (is_act || check.is_some()) && (Some(index) <= last_hidden || !surely_runs);
+        action.acts.extend(is_act.then(shown));
+        checked.extend(check.is_some().then(shown));
+        action.checks.extend(check);
+
+        let only_looks = check::is_plain(program) || (program == "git" && !is_act);
+        if !only_looks {
+            action.work = Work::Other;
+            // A step is taken to have worked, even if the script failed, when a likelier culprit follows it.
+            if index == 0 || commands[index - 1].then != Then::Pipe {
+                action.sure_touches = action.touches.len();
+            }
         }
-        // A step is taken to have worked, even if the script failed, when a likelier culprit follows it.
-        if !proof::is_plain(program) && (index == 0 || commands[index - 1].then != Then::Pipe) {
-            action.sure_touches = action.touches.len();
-        }
-        action.proves |= proves;
-        action.starts_job |= starts_job(command, program, arguments);
-        action.starts_job &= program != "wait";
-        if STOPPERS.contains(&program) || arguments.iter().any(|it| STOPS.contains(it)) {
+        action.program = if only_looks || check::is_probe(program, arguments) { String::new() } else { program.into() };
+        action.ends_in_search = CONDITIONS.contains(&program);
+        action.uses_git |= program == "git";
+        action.starts_job = (action.starts_job || starts_job(command, program, arguments)) && program != "wait";
+        let is_signal_test = arguments.contains(&"-0");
+        let ends_kept_job = KEEPERS.contains(&program) && arguments.iter().take(4).any(|it| STOPS.contains(it));
+        if (STOPPERS.contains(&program) && !is_signal_test) || ends_kept_job {
             action.starts_job = false;
-            action.stops = Some(words.join(" "));
+            action.stops = Some(action.stops.map_or_else(shown, |earlier| format!("{earlier}; {}", shown())));
         }
-        for (touch, path) in effects::of(command, program, arguments) {
+        for (touch, path) in effects::of(command, program, arguments).into_iter().filter(|_| surely_runs) {
             let is_device = path.starts_with("/dev/") || path.eq_ignore_ascii_case("nul");
-            let is_literal = !path.contains(['$', '`', '*', '?', '{', '}']) && !is_device;
-            let path = paths::resolve(cwd, &place.folder, &path).filter(|path| is_literal && !path.is_empty());
+            let is_literal = |path: &String| !path.is_empty() && !path.contains(['$', '`', '*', '?', '{', '}']);
+            let path = paths::resolve(cwd, &place.folder, &path).filter(|path| is_literal(path) && !is_device);
             action.touches.extend(path.map(|path| (touch, clean_head(&path, 1024))));
         }
     }
+    if action.checks.is_empty() && action.touches.iter().any(|(touch, _)| *touch != Touch::Read) {
+        action.work = Work::Edit;
+    }
     let (target, rest) = split_cd(script.trim());
-    action.key = hash(&format!("{}\n{}", place.folder, one_line(rest)));
-    action.check_key = if identity.is_empty() { action.key } else { hash(&identity) };
     // A `cd` is shown relative to the session's folder, and not at all if it goes there.
-    let target = target.map(|target| paths::resolve(cwd, "", target).unwrap_or_else(|| target.to_owned()));
-    let cd = target.filter(|target| !target.is_empty()).map(|target| format!("cd {} && ", clean_head(&target, 200)));
-    action.label = one_line(&(cd.unwrap_or_default() + &clean_head(rest, 400)));
+    let target =
+        target.map_or(folder.to_owned(), |it| paths::resolve(cwd, folder, it).unwrap_or_else(|| it.to_owned()));
+    let cd = if target.is_empty() { target } else { format!("cd {} && ", clean_head(&target, 200)) };
+    let rest = match rest.len() > LABEL_BYTES && !checked.is_empty() {
+        true => format!("… {} …", checked.join(" … ")),
+        false => rest.trim().replace("\\\n", " ").lines().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n"),
+    };
+    action.label = one_line(&(cd + &clean_head(&rest, 400).replace('\n', " ⏎ ")));
     action
+}
+
+/// Whether a command depends on a condition whose answer the session does not show.
+#[derive(Default)]
+struct Conditions {
+    open_blocks: usize,
+    /// Whether an `||`, or a test and `&&`, came earlier in this list.
+    is_guarded: bool,
+}
+
+impl Conditions {
+    /// Moves on to a command, and says whether it surely runs if the script gets that far.
+    fn follow(&mut self, command: &Simple, program: &str) -> bool {
+        let keywords = command.words.iter().take_while(|word| ["if", "then", "else", "do"].contains(&word.as_str()));
+        let surely_runs = self.open_blocks == 0 && !self.is_guarded;
+        self.open_blocks += keywords.filter(|word| *word == "if").count() + usize::from(program == "case");
+        self.open_blocks = self.open_blocks.saturating_sub(usize::from(matches!(program, "fi" | "esac")));
+        self.is_guarded = match command.then {
+            Then::Or => true,
+            Then::And => self.is_guarded || matches!(program, "test" | "[" | "[["),
+            Then::Pipe => self.is_guarded,
+            Then::Next | Then::Background => false,
+        };
+        surely_runs
+    }
 }
 
 /// The folder that a script is in.

@@ -1,0 +1,119 @@
+//! What a tool call sets out to do, and how it ended.
+
+use super::check::Check;
+
+/// A tool call or a `!` command.
+#[derive(Clone, Debug, Default)]
+pub struct Action {
+    /// The command, or the tool and its subject, on one line.
+    pub label: String,
+    pub work: Work,
+    /// Whether a shell runs it.
+    pub is_command: bool,
+    pub touches: Vec<(Touch, String)>,
+    /// How many of the touches hold even if it failed.
+    pub sure_touches: usize,
+    pub checks: Vec<Check>,
+    /// Its commands that leave a mark beyond the working files, such as a commit or a mail.
+    pub acts: Vec<String>,
+    /// The program whose exit code is the script's, unless that only looks or probes.
+    pub program: String,
+    /// Whether a pipe or a later command hides the exit code of a check or an act.
+    pub hides_status: bool,
+    /// Whether the exit code may be that of a search which found nothing.
+    pub ends_in_search: bool,
+    pub uses_git: bool,
+    pub starts_job: bool,
+    /// The command with which it stops a job.
+    pub stops: Option<String>,
+}
+
+/// What a call is for, which decides how much of it is worth showing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Work {
+    /// It reads, lists or searches files, which can be done again.
+    Look,
+    Edit,
+    /// It hands a task to another agent, whose report is the result.
+    Delegate,
+    Recall,
+    #[default]
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Touch {
+    Read,
+    Changed,
+    Removed,
+    /// It now has another path.
+    Moved,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Status {
+    pub end: End,
+    /// The exit code, if it is known and not 0.
+    pub exit_code: Option<i64>,
+    /// The lines that say why it failed, best first; or the last line, where the end is hidden.
+    pub reasons: Vec<String>,
+    /// The lines that confirm its acts.
+    pub confirmations: Vec<String>,
+    /// The Git branch that the output names as the current one.
+    pub git_branch: Option<String>,
+    /// The id of its process or container.
+    pub process: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum End {
+    #[default]
+    Ok,
+    Failed,
+    /// Neither the exit code nor the output shows how its check or act went.
+    Hidden,
+    Running,
+    /// It was aborted, timed out or never ran.
+    Unfinished,
+}
+
+/// An action with its end.
+#[derive(Clone, Copy)]
+pub struct Step<'a> {
+    /// The position of the result.
+    pub position: usize,
+    pub action: &'a Action,
+    pub status: &'a Status,
+}
+
+impl<'a> Step<'a> {
+    /// The files that it surely touched.
+    pub fn touches(&self) -> &'a [(Touch, String)] {
+        let is_complete = matches!(self.status.end, End::Ok | End::Hidden) && self.status.exit_code.is_none();
+        match self.status.end {
+            _ if is_complete => &self.action.touches,
+            End::Unfinished => &[],
+            _ => &self.action.touches[..self.action.sure_touches],
+        }
+    }
+
+    pub fn changes_files(&self) -> bool {
+        self.touches().iter().any(|(touch, _)| *touch != Touch::Read)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.status.end == End::Failed
+    }
+
+    /// How it ended, in a word or two.
+    pub fn verdict(&self) -> String {
+        match (self.status.end, self.status.exit_code) {
+            (End::Hidden, _) => "its own exit code is hidden".to_owned(),
+            (End::Running, _) => "still running".to_owned(),
+            (End::Unfinished, _) => "did not finish".to_owned(),
+            (_, Some(code)) => format!("exit {code}"),
+            (End::Failed, None) => "failed".to_owned(),
+            (End::Ok, None) => "ok".to_owned(),
+        }
+    }
+}
