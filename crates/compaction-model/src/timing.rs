@@ -70,8 +70,7 @@ pub fn budget(room: &Room) -> Budget {
 }
 
 fn largest_checkpoint(window: Estimated) -> Estimated {
-    let Budget { ledger, narrative } = Budget::for_window(window.into());
-    (ledger + narrative).into()
+    Budget::for_window(window.into()).total().into()
 }
 
 /// Whether the newest message came too late for the provider's cache, or goes to another model.
@@ -94,7 +93,7 @@ async fn writer(plan: &Plan, conversation: &Model, ctx: &dyn Context) -> Writer 
     }
 }
 
-fn prices(model: &Model) -> Prices {
+pub fn prices(model: &Model) -> Prices {
     let rates = |input_tokens| {
         let pi_common::models::Rates { input, output, cache_read, cache_write, .. } = model.rates(input_tokens);
         Rates { input, output, cache_read, cache_write }

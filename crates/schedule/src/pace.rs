@@ -23,14 +23,13 @@ pub struct Pace {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Bounds {
     tail: Reported,
-    longest: Reported,
+    longest_tail: Reported,
     notes_ms: f64,
 }
 
 impl Bounds {
     pub fn of(room: &Room) -> Self {
-        // All that comes after the notes' cut is kept, and must leave room to work in.
-        Self { tail: room.tail(), longest: room.space() / 5 * 3, notes_ms: notes_ms(room) }
+        Self { tail: room.tail(), longest_tail: room.longest_tail(), notes_ms: notes_ms(room) }
     }
 }
 
@@ -54,7 +53,10 @@ impl Pace {
         let Some((tokens, ms)) = self.average else { return bounds.tail };
         // One more, since notes can start only between steps.
         let steps = bounds.notes_ms * TIME_MARGIN / ms.max(1.0) + 1.0;
-        Reported((tokens * steps) as u64).min(bounds.longest).max(bounds.tail)
+        // All that follows the notes' cut is kept, with the step at the cut and the one that crosses the trigger.
+        let can_be_kept = bounds.longest_tail - Reported(tokens as u64) * 2;
+        let leaves_room_for_the_next = bounds.longest_tail / 5 * 4;
+        Reported((tokens * steps) as u64).min(can_be_kept).min(leaves_room_for_the_next).max(bounds.tail)
     }
 }
 

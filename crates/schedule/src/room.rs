@@ -127,7 +127,13 @@ impl Room {
 
     /// Whether the tail from where earlier notes end leaves room to work in.
     pub fn can_keep(&self, cut: usize) -> bool {
-        self.tail_from(cut) <= self.space() / 3 * 2
+        let context = self.context();
+        self.tail_from(cut) <= self.longest_tail()
+            && self.fits_after_compaction(context.tail(cut), context.replaced(cut))
+    }
+
+    pub(crate) fn longest_tail(&self) -> Reported {
+        self.space() / 4 * 3
     }
 
     /// The user's `compactAt`, raised if the last compaction could not get well below it. Else one would follow

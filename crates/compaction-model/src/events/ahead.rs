@@ -31,7 +31,9 @@ impl Ahead {
         background.check(plan, &focus, &**ctx);
         let action = timing.schedule().decide(moment, room, background.notes());
         let Some(Action::WriteNotes { cut }) = action else { return action };
-        let ended = background.start(&Order { plan, focus: &focus, room, cut, is_manual: false }, &**ctx).await;
+        let ended = background
+            .start(&Order { plan, focus: &focus, room, cut, left_from: None, is_manual: false }, &**ctx)
+            .await;
         self.show(&**ctx);
         let (ahead, ctx) = (self.clone(), ctx.clone());
         pi.spawn(Box::pin(async move {

@@ -84,7 +84,7 @@ impl Hook {
                 is_ours.then(|| compacted.commit()).flatten()
             }
             _ if entry.get("fromHook").json() == true => None,
-            Some(Outcome::Native(remarks)) => Some(Label { remarks, ..native }),
+            Some(Outcome::Native(warnings)) => Some(Label { warnings, ..native }),
             _ => return self.hint(&native, ctx),
         };
         if let Some(label) = label {

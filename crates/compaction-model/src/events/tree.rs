@@ -6,28 +6,75 @@ use std::rc::Rc;
 use checkpoint::stored::Pin;
 use pi_common::host::{Context, Data, Severity};
 use pi_common::text::{label, shorten};
+use serde_json::json;
 
-use crate::methods::Parts;
+use crate::config::Plan;
+use crate::config::settings::Method;
+use crate::methods::{Compacted, Compaction, Outcome, Parts};
 use crate::report::tell_after_redraw;
+use crate::session::{CompactionEntry, Label, Origin, OwnEntry};
 
 pub struct Tree {
     parts: Rc<Parts>,
     /// The pins of the branch that is being left.
     pins: RefCell<Vec<Pin>>,
+    /// What we told Pi about its summary.
+    given: RefCell<Option<Outcome>>,
 }
 
 impl Tree {
     pub fn new(parts: Rc<Parts>) -> Self {
-        Self { parts, pins: RefCell::default() }
+        Self { parts, pins: RefCell::default(), given: RefCell::default() }
     }
 
-    pub async fn before(&self, _event: &Data, ctx: &dyn Context) -> Option<Data> {
+    pub async fn before(&self, event: &Data, ctx: &dyn Context) -> Option<Data> {
+        drop(self.given.take());
         let pins = self.parts.session.sync(ctx).await.history.pins();
         self.pins.replace(pins);
-        None
+        let plan = self.parts.plan(ctx).ok().filter(|plan| plan.method == Method::Verified && !plan.asks_once)?;
+        let outcome = self.summarise(&plan, event, ctx).await?;
+        let result = match &outcome {
+            Outcome::Done(compacted) => {
+                let CompactionEntry { summary, details, usage, .. } = &compacted.entry;
+                let mut result = json!({"summary": {"summary": summary, "details": details}});
+                usage.inspect(|usage| result["summary"]["usage"] = json!(usage));
+                Some(result)
+            }
+            Outcome::Cancelled => return Some(self.parts.pi.data(json!({"cancel": true}))),
+            Outcome::Native(_) => None,
+        };
+        self.given.replace(Some(outcome));
+        result.map(|result| self.parts.pi.data(result))
     }
 
-    pub async fn after(&self, _event: &Data, ctx: &Rc<dyn Context>) {
+    pub async fn after(&self, event: &Data, ctx: &Rc<dyn Context>) {
+        let is_ours = |compacted: &Compacted| event.get("summaryEntry").has("summary", &compacted.entry.summary);
+        let label = match self.given.take() {
+            Some(Outcome::Done(compacted)) if is_ours(&compacted) => compacted.commit(),
+            Some(Outcome::Native(warnings)) => Some(Label { warnings, ..Label::new(Origin::Native) }),
+            _ => None,
+        };
+        if let Some(label) = label {
+            let _ = self.parts.session.append(Label { origin: Origin::Branch, tokens_after: None, ..label }.draft());
+        }
+        self.tell_of_pins(ctx).await;
+    }
+
+    /// `None` if no summary is wanted.
+    async fn summarise(&self, plan: &Plan, event: &Data, ctx: &dyn Context) -> Option<Outcome> {
+        let (parts, preparation) = (&*self.parts, event.get("preparation"));
+        let first = preparation.get("entriesToSummarize").get("0").get("id").text();
+        let first = first.filter(|_| preparation.get("userWantsSummary").json() == true)?;
+        let (started_ms, room) = (parts.pi.clock(), &parts.room(plan, ctx).await);
+        let left_from = parts.session.branch().history.position(&first)?;
+        let focus = &plan.focus(preparation.get("customInstructions").text().as_deref()).unwrap_or_default();
+        let signal = event.get("signal").signal().unwrap_or_else(|| parts.pi.new_signal());
+        let compaction =
+            Compaction { parts, ctx, plan, room, focus, is_manual: true, pi_is_asking: true, signal, started_ms };
+        Some(compaction.of_left_branch(left_from).await)
+    }
+
+    async fn tell_of_pins(&self, ctx: &Rc<dyn Context>) {
         let mut left = self.pins.take();
         if left.is_empty() {
             return;

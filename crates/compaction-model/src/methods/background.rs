@@ -4,14 +4,15 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use checkpoint::verified::Checked;
+use checkpoint::stored;
 use pi_common::host::{Context, Pi};
 use schedule::{Notes, REST_MS};
 use serde::{Deserialize, Serialize};
 
 use super::basis::Basis;
 use super::job::{End, Job, Written};
-use super::work::{Order, Product};
+use super::order::Order;
+use super::work::Product;
 use crate::config::Plan;
 use crate::models::{Failure, Models};
 use crate::session::{OwnEntry, Session};
@@ -28,7 +29,7 @@ pub struct Background {
 #[serde(rename_all = "camelCase")]
 struct StoredNotes {
     basis: Basis,
-    notes: checkpoint::stored::Narrative,
+    notes: stored::Notes,
     model: String,
     chain_entry: usize,
     took_ms: u64,
@@ -80,12 +81,7 @@ impl Background {
         let restore = |StoredNotes { basis, notes, model, chain_entry, took_ms, cost }| {
             let (cut, meter) = (cut(&basis)?, self.models.meter());
             meter.add_recorded(cost);
-            let written = Written {
-                product: Product::Notes(Checked { narrative: notes, struck: Vec::new() }),
-                model,
-                chain_entry,
-                took_ms,
-            };
+            let written = Written { product: Product::Notes(notes), model, chain_entry, took_ms };
             Some((basis, Rc::new(Job::finished(cut, written, meter))))
         };
         self.slot.replace(current.or_else(|| branch.since_compaction().find_map(restore)));
@@ -126,7 +122,7 @@ impl Background {
     fn store(&self, basis: Basis, job: &Job, written: &Written) {
         let Written { product: Product::Notes(notes), model, chain_entry, took_ms } = written else { return };
         job.meter.record();
-        let (notes, model, cost) = (notes.narrative.clone(), model.clone(), job.meter.dollars());
+        let (notes, model, cost) = (notes.clone(), model.clone(), job.meter.dollars());
         let stored = StoredNotes { basis, notes, model, chain_entry: *chain_entry, took_ms: *took_ms, cost };
         // They are still in memory if this fails.
         let _ = self.session.append(stored.draft());

@@ -22,7 +22,7 @@ impl OwnEntry for Fallback<'_> {
     const CUSTOM_TYPE: &'static str = "ferropi.fallback";
 }
 
-/// What to do after these failures. `pi_is_asking` if Pi would go on without us.
+/// What to do after these failures. Anything but a cancel is reported and recorded here. `pi_is_asking` if Pi would go on without us.
 pub fn fall_back(parts: &Parts, plan: &Plan, failures: &[Failure], pi_is_asking: bool, ctx: &dyn Context) -> OnFailure {
     // The user's own cancel is no failure to make up for.
     let is_aborted = failures.iter().any(|failure| failure.category == Category::Aborted);
@@ -33,10 +33,7 @@ pub fn fall_back(parts: &Parts, plan: &Plan, failures: &[Failure], pi_is_asking:
         OnFailure::Native | OnFailure::Digest if !is_aborted => {
             (OnFailure::Digest, "No summary from the chosen model, so the digest is used.")
         }
-        _ => {
-            alert(&*parts.pi, ctx, Severity::Error, &describe("Compaction cancelled.", failures));
-            return OnFailure::Cancel;
-        }
+        _ => return OnFailure::Cancel,
     };
     // In the terminal the label says it, and stays.
     if ctx.mode() != Mode::Tui {
@@ -47,10 +44,10 @@ pub fn fall_back(parts: &Parts, plan: &Plan, failures: &[Failure], pi_is_asking:
 }
 
 /// The failures as a label or a receipt gives them.
-pub fn remarks(failures: &[Failure]) -> Vec<String> {
-    let remark = |failure: &Failure| match failure.entry {
+pub fn warnings(failures: &[Failure]) -> Vec<String> {
+    let warning = |failure: &Failure| match failure.entry {
         Some(entry @ 2..) => format!("Fallback {} failed: {}", entry - 1, failure.explanation()),
         _ => format!("The summariser failed: {}", failure.explanation()),
     };
-    failures.iter().map(remark).collect()
+    failures.iter().map(warning).collect()
 }

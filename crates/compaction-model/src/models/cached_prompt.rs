@@ -27,16 +27,17 @@ pub struct CachedPrompt {
     pub session_id: String,
     /// The id of the last entry before the reply to it.
     pub leaf: String,
+    pub(super) at_ms: f64,
 }
 
 impl CachedPrompt {
-    pub(super) fn just_answered(ctx: &dyn Context) -> Option<Self> {
+    pub(super) fn just_answered(ctx: &dyn Context, at_ms: f64) -> Option<Self> {
         let (payload, model) = (ctx.sent_payload()?, ctx.model()?);
         let (_, list) = LISTS.into_iter().find(|(api, _)| *api == model.api)?;
         // The user may have changed the model while this one was answering.
         let is_its_own = payload.has("model", &model.id);
         let leaf = ctx.leaf().filter(|_| is_its_own)?.get("id").text()?;
-        Some(Self { payload, list, model, session_id: ctx.session_id(), leaf })
+        Some(Self { payload, list, model, session_id: ctx.session_id(), leaf, at_ms })
     }
 
     /// The body that went out, followed by the user's message of `ours`.

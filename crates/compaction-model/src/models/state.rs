@@ -4,9 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use pi_common::host::{Context, Pi, Signal};
+use pi_common::models::Model;
 use pi_common::reply::Usage;
 
-use super::cached_prompt::CachedPrompt;
+use super::cached_prompt::{CachedPrompt, cache_lifetime_ms};
 use super::meter::Meter;
 use super::rests::Rests;
 use super::sender::Sender;
@@ -35,10 +36,12 @@ impl Models {
 
     /// Notes that the conversation model has answered, so that its provider now holds the prompt.
     pub fn note_reply(&self, ctx: &dyn Context) {
-        self.last_prompt.replace(CachedPrompt::just_answered(ctx));
+        self.last_prompt.replace(CachedPrompt::just_answered(ctx, self.pi.clock()));
     }
 
-    pub fn last_prompt(&self) -> Option<CachedPrompt> {
-        self.last_prompt.borrow().clone()
+    /// The conversation's last request, if it went to this model and its cache should still hold.
+    pub fn cached_prompt(&self, model: &Model) -> Option<CachedPrompt> {
+        let is_warm = |prompt: &CachedPrompt| self.pi.clock() - prompt.at_ms < cache_lifetime_ms(model) as f64;
+        self.last_prompt.borrow().clone().filter(|prompt| prompt.model == *model && is_warm(prompt))
     }
 }

@@ -1,5 +1,6 @@
 //! A message as an excerpt and a reference.
 
+use checkpoint::Excerpt;
 use checkpoint::stored::Record;
 use pi_session::{Message, Role};
 use schedule::{Clip, Estimated, Scale};
@@ -14,6 +15,8 @@ pub struct Clipped {
     pub clip: Clip,
     id: String,
     content: Value,
+    /// The lines and the images that are left out.
+    left_out: [usize; 2],
     pub before: Estimated,
     pub after: Estimated,
 }
@@ -24,22 +27,40 @@ impl Clipped {
         let Clip { position, cap, .. } = clip;
         let outline = &branch.history.outlines()[position];
         let (shown, blocks) = branch.shown(position)?;
-        let mut content = checkpoint::excerpt(&shown, &outline.id, cap.into())?;
+        let Excerpt { mut content, lines_left_out, images_left_out, .. } =
+            checkpoint::excerpt(&shown, &outline.id, cap.into())?;
+        let images: Vec<_> = blocks.items().into_iter().filter(|block| block.has("type", "image")).collect();
+        for block in content.as_array_mut().into_iter().flatten().filter(|block| block["type"] == "image") {
+            *block = images.get(block["index"].as_u64()? as usize)?.json();
+        }
         if shown.role == Role::Assistant {
             content = with_signatures(blocks.json(), content);
         }
         let after = Message::deserialize(json!({"role": "user", "content": content})).ok()?.tokens();
         let (id, before) = (outline.id.clone(), outline.tokens.into());
-        (after < outline.tokens).then(|| Self { clip, id, content, before, after: after.into() })
+        (after < outline.tokens).then(|| Self {
+            clip,
+            id,
+            content,
+            left_out: [lines_left_out, images_left_out],
+            before,
+            after: after.into(),
+        })
     }
 
     /// Tells the user of what the model never saw whole.
     pub fn label(all: &[Self], scale: Scale) -> Option<Label> {
         let unseen: Vec<_> = all.iter().filter(|clipped| clipped.clip.is_unseen).collect();
         let sum = |of: fn(&Self) -> Estimated| scale.reported(unseen.iter().copied().map(of).sum()).0;
-        let remarks = vec!["The model got an excerpt, and can open the rest with session_recall.".into()];
+        let missing = ["lines", "images"].into_iter().enumerate().filter_map(|(kind, name)| {
+            let count: usize = unseen.iter().map(|clipped| clipped.left_out[kind]).sum();
+            (count > 0).then(|| format!("{count} {name}"))
+        });
+        let missing = Some(missing.collect::<Vec<_>>().join(" and ")).filter(|it| !it.is_empty());
+        let missing = missing.unwrap_or_else(|| "some text".into());
+        let warnings = vec![format!("Not sent: {missing}. The model can open the rest with session_recall.")];
         let (tokens_before, tokens_after) = (sum(|clipped| clipped.before), Some(sum(|clipped| clipped.after)));
-        (!unseen.is_empty()).then(|| Label { tokens_before, tokens_after, remarks, ..Label::new(Origin::Clip) })
+        (!unseen.is_empty()).then(|| Label { tokens_before, tokens_after, warnings, ..Label::new(Origin::Clip) })
     }
 
     /// The entries that persist it. The marker lets recall open the original.

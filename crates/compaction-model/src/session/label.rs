@@ -16,7 +16,7 @@ pub struct Label {
     pub cost: f64,
     /// Fixed words on what failed and what to do, or on what a clip left out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub remarks: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 /// What changed the context.
@@ -41,6 +41,6 @@ impl OwnEntry for Label {
 
 impl Label {
     pub fn new(origin: Origin) -> Self {
-        Self { origin, tokens_before: 0, tokens_after: None, waited_ms: 0, cost: 0.0, remarks: Vec::new() }
+        Self { origin, tokens_before: 0, tokens_after: None, waited_ms: 0, cost: 0.0, warnings: Vec::new() }
     }
 }

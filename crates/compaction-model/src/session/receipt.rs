@@ -1,7 +1,6 @@
 //! What a checkpoint kept and cost, stored in its details.
 
-use checkpoint::Tally;
-use checkpoint::verified::Struck;
+use checkpoint::{Remark, Tally};
 use serde::{Deserialize, Serialize};
 
 use super::draft::OwnEntry;
@@ -18,7 +17,12 @@ pub struct Receipt {
     pub worked_ms: Option<u64>,
     /// The estimated price of Pi's own compaction on the conversation model.
     pub stock_cost: f64,
-    pub struck: Vec<Struck>,
+    /// The facts that the checks put beside the notes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<Remark>,
+    /// In format 1, the sentences that the checks took out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub struck: Vec<Remark>,
 }
 
 /// It is a label with more figures, and shares its version.

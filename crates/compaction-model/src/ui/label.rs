@@ -39,6 +39,7 @@ pub fn draw(data: &Data) -> Vec<Row> {
     };
     let line =
         vec![Style::Accent.label(&format!(" {}", title(label.origin))), Style::Muted.label(&format!(" · {figures}"))];
-    let remarks = label.remarks.iter().map(|remark| Row::Wrapped(vec![Style::Warning.label(&format!(" {remark}"))]));
-    [Row::Wrapped(line)].into_iter().chain(remarks).collect()
+    let warnings =
+        label.warnings.iter().map(|warning| Row::Wrapped(vec![Style::Warning.label(&format!(" {warning}"))]));
+    [Row::Wrapped(line)].into_iter().chain(warnings).collect()
 }

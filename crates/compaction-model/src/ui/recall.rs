@@ -2,15 +2,28 @@
 
 use std::cell::{Cell, RefCell};
 
-use checkpoint::recall::{Answer, DESCRIPTION, Index, NAME, OUTPUT_TOKENS, Params};
+use checkpoint::recall::{Answer, DESCRIPTION, Index, NAME, OUTPUT_TOKENS, Params, Passage};
 use pi_common::host::{Context, Part, Pi, Subject};
+use pi_common::text::shorten;
 use pi_common::view::{Row, Style};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::session::{Branch, Session};
 
 const MOST_IMAGES: usize = 4;
-const COLLAPSED_LINES: usize = 6;
+const COLLAPSED_LINES: usize = 5;
+/// The text that is indexed between two pauses, which takes a few milliseconds.
+const SLICE_BYTES: usize = 128 << 10;
+
+/// A result's `details`: what its row shows until it is expanded.
+#[derive(Serialize, Deserialize)]
+struct Found {
+    matches: usize,
+    opened: usize,
+    /// The source and first line of the first passages.
+    lines: Vec<[String; 2]>,
+}
 
 #[derive(Default)]
 pub struct Recall {
@@ -43,21 +56,61 @@ impl Recall {
         }
     }
 
-    pub async fn answer(&self, _pi: &dyn Pi, session: &Session, arguments: &Value, ctx: &dyn Context) -> Value {
+    pub async fn answer(&self, pi: &dyn Pi, session: &Session, arguments: &Value, ctx: &dyn Context) -> Value {
+        let params = Params::from_json(arguments);
+        // The first search indexes the session, which must not hold up Pi.
+        while params.as_ref().is_ok_and(|params| !params.query.is_empty()) && !self.advance(&*session.sync(ctx).await) {
+            pi.pause().await;
+        }
         let branch = &*session.sync(ctx).await;
         let window = ctx.model().and_then(|model| model.context_window).filter(|&window| window > 0);
         let budget = window.map_or(OUTPUT_TOKENS, |window| (window / 8).min(OUTPUT_TOKENS as u64) as usize);
-        let search = |params| self.index.borrow_mut().answer(&branch.history, branch, &params, budget);
-        match Params::from_json(arguments).and_then(search) {
-            Ok(Answer { text, images, .. }) => {
-                let images = images.into_iter().flat_map(|position| images_at(branch, position)).take(MOST_IMAGES);
-                let content: Vec<_> = [json!({"type": "text", "text": text})].into_iter().chain(images).collect();
-                json!({"content": content, "details": {}})
+        let text = |text: String| json!({"type": "text", "text": text});
+        match params.and_then(|params| self.index.borrow_mut().answer(&branch.history, branch, &params, budget)) {
+            Ok(answer) => {
+                let images = answer.images.iter().flat_map(|&position| images_at(branch, position)).take(MOST_IMAGES);
+                let texts =
+                    [Some(answer.text.clone()), branch.missing_parent().map(missing_parent)].into_iter().flatten();
+                json!({"content": texts.map(text).chain(images).collect::<Vec<_>>(), "details": Found::of(&answer)})
             }
             Err(error) => {
-                json!({"content": [{"type": "text", "text": error.to_string()}], "details": {}, "isError": true})
+                let texts =
+                    [Some(error.to_string()), branch.missing_parent().map(missing_parent)].into_iter().flatten();
+                json!({"content": texts.map(text).collect::<Vec<_>>(), "details": {}, "isError": true})
             }
         }
+    }
+
+    fn advance(&self, branch: &Branch) -> bool {
+        self.index.borrow_mut().advance(&branch.history, branch, SLICE_BYTES)
+    }
+}
+
+impl Found {
+    fn of(answer: &Answer) -> Self {
+        let line = |passage: &Passage| {
+            let first = passage.text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+            [shorten(&passage.source, 30), shorten(first, 160)]
+        };
+        let opened = answer.passages.iter().filter(|passage| passage.is_opened).count();
+        Self {
+            matches: answer.matches,
+            opened,
+            lines: answer.passages.iter().take(COLLAPSED_LINES).map(line).collect(),
+        }
+    }
+
+    fn rows(&self) -> Vec<Row> {
+        let total = match (self.matches, self.opened) {
+            (0, 0) => "no match".into(),
+            (0, opened) => format!("{opened} opened"),
+            (1, _) => "1 entry matches".into(),
+            (matches, _) => format!("{matches} entries match"),
+        };
+        let row = |[source, text]: &[String; 2]| {
+            Row::Clipped(vec![Style::Muted.label(&format!("{source}: ")), Style::ToolOutput.label(text)])
+        };
+        self.lines.iter().map(row).chain([Row::Clipped(vec![Style::Muted.label(&total)])]).collect()
     }
 }
 
@@ -84,13 +137,11 @@ pub fn draw(subject: &Subject) -> Vec<Row> {
         return vec![Row::Wrapped(vec![Style::ToolTitle.label("recall "), Style::Accent.label(&words.join(" "))])];
     }
     let text = subject.data.get("content").get("0").get("text").text().unwrap_or_default();
-    if subject.expanded {
-        return vec![Row::Wrapped(vec![Style::ToolOutput.lines(&text)])];
+    match subject.data.get("details").parse::<Found>() {
+        Some(found) if !subject.expanded => found.rows(),
+        None if !subject.expanded => {
+            vec![Row::Head(vec![Style::ToolOutput.lines(&text)], COLLAPSED_LINES, Style::Muted.label("…"))]
+        }
+        _ => vec![Row::Wrapped(vec![Style::ToolOutput.lines(&text)])],
     }
-    let lines = text.lines().filter(|line| !line.trim().is_empty());
-    let mut rows: Vec<_> =
-        lines.clone().take(COLLAPSED_LINES).map(|line| Row::Clipped(vec![Style::ToolOutput.label(line)])).collect();
-    let more = lines.count() - rows.len();
-    rows.extend((more > 0).then(|| Row::Clipped(vec![Style::Muted.label(&format!("… {more} more lines"))])));
-    rows
 }

@@ -1,8 +1,7 @@
 //! What a checkpoint kept and cost, as `receipt` and `preview` show it.
 
 use bill::{Alternative, Recording};
-use checkpoint::verified::Struck;
-use checkpoint::{Fate, Tally};
+use checkpoint::{Kept, Remark, Tally};
 use pi_common::models::Model;
 use pi_common::text::{bar, count, dollars, duration, label, shorten};
 use schedule::Reported;
@@ -18,15 +17,14 @@ pub fn text(receipt: &Receipt) -> String {
     let by = receipt.model.as_ref().map_or(String::new(), |model| format!(" by {model}"));
     let worked = receipt.worked_ms.map_or(String::new(), |ms| format!("; the model took {}", duration(ms)));
     let mut lines = vec![format!("{}{by}: {}", title(origin), sizes(&receipt.label))];
-    lines.extend(receipt.label.remarks.iter().cloned());
+    lines.extend(receipt.label.warnings.iter().cloned());
     lines.push(format!("\n{}\n", tables(&receipt.tally)));
-    if receipt.model.is_some() {
-        lines.push(format!("Sentences struck by the checks: {}", receipt.struck.len()));
-    }
     let quote = |text: &str| shorten(&label(text), 160);
-    lines.extend(
-        receipt.struck.iter().map(|Struck { claim, fact }| format!("  - {}\n  + {}", quote(claim), quote(fact))),
-    );
+    for (heading, remarks) in [("Facts put beside the notes", &receipt.remarks), ("Sentences struck", &receipt.struck)]
+    {
+        lines.extend((!remarks.is_empty()).then(|| format!("{heading}: {}", remarks.len())));
+        lines.extend(remarks.iter().map(|Remark { claim, fact }| format!("  {}\n  → {}", quote(claim), quote(fact))));
+    }
     lines.push(format!("Waited {}{worked}", duration(waited_ms)));
     lines.push(format!("Cost {}; Pi's own, about {}", dollars(cost), dollars(receipt.stock_cost)));
     lines.join("\n")
@@ -54,7 +52,7 @@ pub fn tables(tally: &Tally) -> String {
     let kinds = tally.replaced.rows().into_iter().zip(tally.kept.rows());
     let mut sizes: Vec<_> = kinds.map(|((name, replaced), (_, kept))| (name, replaced + kept, kept)).collect();
     sizes.extend(
-        [("ledger", tally.ledger_tokens), ("narrative", tally.narrative_tokens), ("retained", tally.transcript_tokens)]
+        [("ledger", tally.ledger_tokens), ("notes", tally.notes_tokens), ("retained", tally.transcript_tokens)]
             .map(|(name, size)| (name, 0, size)),
     );
     sizes.retain(|&(_, before, after)| before + after > 0);
@@ -68,16 +66,16 @@ pub fn tables(tally: &Tally) -> String {
     }));
 
     lines.push(format!("\n{:14}{:>6}{:>8}{:>8}", "Kept", "whole", "clipped", "recall"));
-    let fates = [
+    let facts = [
         ("your messages", tally.user_messages),
-        ("pins", Fate { whole: tally.pins, ..Fate::default() }),
-        ("open failures", tally.failures),
+        ("pins", Kept { whole: tally.pins, ..Kept::default() }),
+        ("failed checks", tally.failures),
         ("changed files", tally.changed_files),
         ("read files", tally.read_files),
         ("tool results", tally.tool_results),
     ];
-    let fates = fates.into_iter().filter(|(_, fate)| *fate != Fate::default());
+    let facts = facts.into_iter().filter(|(_, kept)| *kept != Kept::default());
     lines
-        .extend(fates.map(|(name, Fate { whole, clipped, left })| format!("{name:14}{whole:>6}{clipped:>8}{left:>8}")));
+        .extend(facts.map(|(name, Kept { whole, clipped, left })| format!("{name:14}{whole:>6}{clipped:>8}{left:>8}")));
     lines.join("\n")
 }

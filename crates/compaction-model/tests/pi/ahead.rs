@@ -31,7 +31,7 @@ fn working(setup: Setup) -> (Pi, Gate, Arc<Request>) {
 }
 
 fn wait_until_ready(pi: &Pi) {
-    while pi.command("/compaction-model status").text().contains("being written") {}
+    wait_for_footer(pi, 0, "notes ready");
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn the_run_goes_on_while_the_summary_is_written_and_no_entry_is_lost() {
 
     let (compaction, branch) = (pi.compactions().remove(0), pi.branch());
     let position = |id| branch.iter().position(|entry| entry["id"] == id).unwrap();
-    let reach = position(compaction["details"]["narrative"]["through"].clone());
+    let reach = position(compaction["details"]["notes"]["chapters"][0]["through"].clone());
     assert!(position(compaction["firstKeptEntryId"].clone()) <= reach + 1);
     assert_paired(&pi.provider.last());
 }
@@ -127,11 +127,38 @@ fn a_finished_summary_is_not_used_on_another_branch_for_another_focus_or_after_a
 }
 
 #[test]
-fn it_never_keeps_print_mode_from_exiting() {
+fn a_short_run_in_print_mode_starts_none() {
     let setup = with_files(verified(), 2, 100).model(window(96_000)).session(&nearly_full());
-    let run = setup.script(reader(2, |_| Reply::hang())).print(&["Go on."]);
+    let run = setup.script(reader(2, Reply::usual)).print(&["Go on."]);
+    assert!(run.success && run.provider.requests_to(CHEAP).is_empty());
+}
+
+#[test]
+fn it_never_keeps_print_mode_from_exiting() {
+    // The last notes took a millisecond, so this run is long enough to start the next.
+    let mut session = whole_turns(1);
+    session.compaction("Earlier.", 3, json!({"receipt": {"workedMs": 1}}));
+    work(session.user("Now the long job."), 22).assistant("The job is done.");
+    let setup = with_files(verified(), 3, 100).model(window(96_000)).session(&session);
+    let run = setup.script(reader(3, |_| Reply::hang())).print(&["Go on."]);
     assert!(run.success && run.stdout.contains("Done."));
     assert!(run.provider.wait_for(Request::is_summary).was_abandoned());
+}
+
+#[test]
+fn finished_notes_are_stored_and_counted_once_and_a_restart_does_not_buy_them_again() {
+    let (mut pi, gate, request) = working(verified().model(Model::new(CHEAP).prices(1.0, 5.0)));
+    gate.open();
+    wait_until_ready(&pi);
+    assert_eq!(footers(&pi), ["compaction: writing notes…", "compaction: notes ready"]);
+    pi.restart();
+    pi.prompt("And on.");
+    assert_has(&say(&pi, "status"), &["the next summary is ready"]);
+    assert_has(summary(&pi.compact().unwrap()), &["narrative number 0"]);
+    assert_eq!(summarisers(&pi), [CHEAP]);
+    assert_eq!(pi.entries().iter().filter(|entry| entry["usage"]["input"] == request.tokens).count(), 1);
+    assert!(custom(&pi, "ferropi.label")[0]["cost"].as_f64() > Some(0.0));
+    assert_eq!(footers(&pi), ["compaction: notes ready", ""]);
 }
 
 #[test]

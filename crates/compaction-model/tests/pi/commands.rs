@@ -1,6 +1,6 @@
 //! Choosing and showing settings.
 
-use testkit::{Answer, Model, json};
+use testkit::{Answer, Model, Protocol, json};
 
 use crate::scene::*;
 
@@ -8,7 +8,7 @@ use crate::scene::*;
 fn a_picked_model_is_saved_and_outlives_a_reload() {
     let pi = installed().model(Model::new("keyless/model").without_credentials()).session(&whole_turns(8)).start();
     let events = pi.will_answer([Answer::Pick(CHEAP.into())]).command("/compaction-model");
-    assert_eq!(events.dialogs()[0]["options"], json!([CHAT, CHEAP]));
+    assert_eq!(events.dialogs()[0]["options"], json!(["mock/chat · 200k · suggested", "mock/cheap · 200k"]));
     assert_has(&events.text(), &["Saved.", FILE, "method verified"]);
     assert_eq!(
         pi.home.read_agent(FILE).unwrap(),
@@ -27,8 +27,11 @@ fn bad_input_names_its_cause_and_leaves_the_bytes() {
     let text = r#"{ "model":{"provider":"mock","model":"cheap"} }"#;
     let pi = installed().agent_file(FILE, text).model(Model::new("keyless/model").without_credentials()).start();
     let cases = [
-        ("mock", "Usage:"),
-        ("mock cheap extra", "Usage:"),
+        ("mock", "help lists them"),
+        ("mock cheap extra", "help lists them"),
+        ("verified", "Did you mean /compaction-model method verified?"),
+        ("metod digest", "Did you mean /compaction-model method digest?"),
+        ("timeout soon", "like 90s"),
         ("show me", "Usage:"),
         ("mock gone", "no such model"),
         ("keyless model", "no credentials"),
@@ -45,6 +48,7 @@ fn bad_input_names_its_cause_and_leaves_the_bytes() {
         let notices = pi.command(&format!("/compaction-model {arguments}")).notices();
         assert_eq!(notices[0].level, "error");
         assert_has(&notices[0].text, &[cause]);
+        assert_eq!(notices[0].text.lines().count(), 1);
         assert_eq!(pi.home.read_agent(FILE).unwrap(), text);
     }
 }
@@ -53,7 +57,8 @@ fn bad_input_names_its_cause_and_leaves_the_bytes() {
 fn every_key_has_a_command_and_reset_clears_them_all() {
     let pi = installed().model(Model::classifier("judge/small")).start();
     let commands = [
-        "mock cheap",
+        "mock/cheap",
+        "timeout 90s",
         "fallbacks mock/chat",
         "method classifier",
         "classifier judge small",
@@ -68,7 +73,7 @@ fn every_key_has_a_command_and_reset_clears_them_all() {
     }
     let expected = json!({
         "model": named(CHEAP), "fallbacks": [named(CHAT)], "method": "classifier", "classifier": named("judge/small"),
-        "onFailure": "native", "ahead": false, "compactAt": 90_000, "instructions": "Keep  SQL",
+        "onFailure": "native", "ahead": false, "compactAt": 90_000, "timeoutMs": 90_000, "instructions": "Keep  SQL",
         "rules": [{"when": "mock/*", "compactAt": 50_000}],
     });
     assert_eq!(saved(&pi), expected);
@@ -143,12 +148,45 @@ fn reasoning_offers_the_models_levels_and_goes_with_the_model() {
 }
 
 #[test]
-fn without_a_ui_commands_report_and_start_no_turn() {
-    let run = standard().session(&whole_turns(1)).print(&["/compaction-model", "/compaction-model reasoning"]);
-    let reports: Vec<_> = run.entries.iter().filter(|entry| entry["customType"] == "pi-compaction-model").collect();
-    assert_has(reports[0]["content"].as_str().unwrap(), &["mock/cheap", "Usage:"]);
-    assert_has(reports[1]["content"].as_str().unwrap(), &["current: default", "default, off"]);
-    assert!(run.provider.requests().is_empty());
+fn in_print_mode_commands_print_and_leave_the_conversation_alone() {
+    let session = whole_turns(1);
+    let run = standard().session(&session).print(&["/compaction-model", "/compaction-model reasoning"]);
+    assert_has(&run.stdout, &["mock/cheap", "Usage:", "current: default", "default, off"]);
+    assert!(run.entries.iter().all(|entry| entry["type"] != "custom_message") && run.provider.requests().is_empty());
+}
+
+#[test]
+fn one_command_sets_up_any_of_three_ways_and_suggests_a_capable_cheap_model() {
+    let protocol = Protocol::Anthropic;
+    let pi = installed().on(protocol).conversation(protocol.large()).agent_file(FILE, json!({"ahead": false})).start();
+    let ways = [
+        ("lowest bill", json!({"method": "verified", "compactAt": "auto"})),
+        ("window is full", json!({"method": "verified"})),
+        ("Pi's own", json!({})),
+    ];
+    for (way, mut expected) in ways {
+        let events =
+            pi.will_answer([Answer::Pick("suggested".into()), Answer::Pick(way.into())]).command("/compaction-model");
+        assert_has(events.dialogs()[0]["options"][0].as_str().unwrap(), &[protocol.small(), "$"]);
+        (expected["model"], expected["ahead"]) = (named(protocol.small()), false.into());
+        assert_eq!(saved(&pi), expected);
+    }
+}
+
+#[test]
+fn the_help_starts_with_daily_commands_and_fits_sixty_columns() {
+    let help = say(&installed().start(), "help");
+    assert!(help.lines().all(|line| line.chars().count() <= 58), "{help}");
+    assert!(help.find("pin <text>") < help.find("fallbacks"));
+    assert_eq!(help.lines().nth(2), Some("Every day"));
+}
+
+#[test]
+fn after_a_stock_compaction_one_line_names_the_command_unless_there_are_settings() {
+    for (setup, lines) in [(installed(), 1), (configured(json!({})), 0)] {
+        let told = compact(&setup.session(&whole_turns(8)).start()).1;
+        assert!(told.lines().count() == lines && told.matches("/compaction-model").count() == lines, "{told}");
+    }
 }
 
 #[test]

@@ -18,10 +18,6 @@ fn compact_again(pi: &Pi) -> String {
     summary(&pi.compact().unwrap()).into()
 }
 
-fn say(pi: &Pi, arguments: &str) -> String {
-    pi.command(&format!("/compaction-model {arguments}")).text()
-}
-
 fn next_request(pi: &Pi, text: &str) -> String {
     pi.prompt(text);
     let request = pi.provider.requests_to(CHAT).pop().unwrap();
@@ -35,7 +31,7 @@ fn preview_names_model_size_and_price_and_changes_nothing() {
     let entries = pi.entries();
     assert_has(
         &say(&pi, "preview"),
-        &["verified compaction now", "mock/cheap would read", "one request", "$0.00", "your messages"],
+        &["verified compaction now", "mock/cheap would read", "one request", "for about $0.0", "your messages"],
     );
     say(&pi, "method standard");
     assert_has(&say(&pi, "preview"), &["mock/cheap would write"]);
@@ -45,6 +41,8 @@ fn preview_names_model_size_and_price_and_changes_nothing() {
     pi.compact().unwrap();
     assert_has(&say(&pi, "receipt"), &[&preview[preview.find("Tokens").unwrap()..]]);
     assert_has(&say(&digest().start(), "preview"), &["nothing to compact"]);
+    let small = digest().settings(keeping(1)).session(Draft::default().user("Hello.").assistant("Hi.").user("Bye."));
+    assert_has(&say(&small.start(), "preview"), &["nothing to gain"]);
 }
 
 #[test]
@@ -70,7 +68,7 @@ fn pins_are_listed_removed_and_refused_when_too_large() {
     for text in ["first pin", "second pin", "second pin", "third pin"] {
         say(&pi, &format!("pin {text}"));
     }
-    assert_has(&say(&pi, &format!("pin {}", bulk(1, 5_000))), &["Not pinned"]);
+    assert_has(&say(&pi, &format!("pin {}", bulk(1, 15_000))), &["Not pinned"]);
     assert_eq!(say(&pi, "pins"), "1. first pin\n2. second pin\n3. third pin");
     assert_has(&say(&pi, "unpin 4"), &["from 1 to 3"]);
     say(&pi, "unpin 1");
@@ -186,7 +184,7 @@ fn undo_after_an_edit_takes_the_compaction_back() {
 fn an_edit_that_is_too_long_comes_back_to_the_editor() {
     let pi = worked(digest());
     pi.compact().unwrap();
-    let long = bulk(1, 9_000);
+    let long = bulk(1, 15_000);
     let dialogs = pi.will_answer([Answer::Text(long.clone())]).command("/compaction-model edit").dialogs();
     assert!(dialogs[1]["prefill"] == long.as_str() && dialogs[1]["title"].as_str().unwrap().contains("Too long"));
 }
@@ -203,7 +201,7 @@ fn status_warns_when_another_extension_replaced_our_result() {
 }
 
 #[test]
-fn without_a_ui_the_controls_work_and_quote_nothing() {
+fn without_a_ui_the_controls_print_and_add_nothing_to_the_context() {
     let mut session = Draft::default();
     session.user("PRIVATE request.").bash("cargo test", "PRIVATE failure", 1);
     let setup = configured(json!({"method": "digest", "compactAt": 30_000})).session(work(&mut session, 12));
@@ -212,8 +210,8 @@ fn without_a_ui_the_controls_work_and_quote_nothing() {
     let mut prompts: Vec<_> = commands.iter().map(String::as_str).collect();
     prompts.insert(3, "Go on.");
     let run = setup.print(&prompts);
-    let reports: Vec<_> = run.entries.iter().filter_map(|entry| entry["content"].as_str()).collect();
-    assert_eq!(reports.len(), 7);
-    assert_has(&reports.concat(), &["Pinned", "Digest: ", "needs Pi's editor", "Undone.", "Unpinned"]);
-    assert_lacks(&(reports.concat() + &run.stderr), &["PRIVATE"]);
+    assert_has(&run.stdout, &["Pinned", "1. PRIVATE pin", "Digest: ", "Undone.", "Unpinned"]);
+    assert_has(&run.stderr, &["needs Pi's editor"]);
+    assert_lacks(&run.stderr, &["PRIVATE"]);
+    assert!(run.entries.iter().all(|entry| entry["type"] != "custom_message"));
 }

@@ -30,7 +30,9 @@ fn check_cancelled(pi: &Pi, category: &str) -> String {
 
 /// For replies that the scripted protocol cannot express.
 fn stand_in(reply: Value) -> String {
-    format!("ctx.modelRegistry.streamSimple = () => ({{ result: async () => ({reply}) }})")
+    format!(
+        "ctx.modelRegistry.streamSimple = () => ({{ async *[Symbol.asyncIterator]() {{}}, result: async () => ({reply}) }})"
+    )
 }
 
 fn figure(report: &str, name: &str) -> usize {
@@ -151,17 +153,14 @@ fn a_virtual_model_is_never_a_summariser() {
 }
 
 #[test]
-fn without_a_ui_the_report_is_a_message_and_a_line_on_stderr() {
+fn without_a_ui_the_report_is_a_line_on_stderr() {
     let setup = secretive().model(window(50_000));
     let run = setup
         .script(|request| if request.is_summary() { Reply::error(500, SECRET) } else { Reply::text("Done.") })
         .print(&["Go on."]);
-    let report = run.entries.iter().find(|entry| entry["customType"] == "pi-compaction-model").unwrap();
-    assert_eq!(report["details"]["level"], "error");
-    for text in [report["content"].as_str().unwrap(), &run.stderr] {
-        assert_has(text, &["[provider-error]"]);
-        assert_lacks(text, &[SECRET]);
-    }
+    assert_eq!(run.stderr.matches("[provider-error]").count(), 1);
+    assert_lacks(&run.stderr, &[SECRET]);
+    assert!(run.entries.iter().all(|entry| entry["type"] != "custom_message"));
     assert_eq!(run.provider.requests_to(CHAT).len(), 1);
 }
 
@@ -170,7 +169,7 @@ fn a_broken_ui_still_cancels() {
     let pi = secretive().script(|_| Reply::error(500, "")).start();
     pi.eval(&format!("ctx.ui.notify = () => {{ throw new Error('{SECRET}') }}"));
     assert_eq!(pi.compact().unwrap_err(), CANCELLED);
-    pi.wait_for_stderr("a report could not be shown");
+    pi.wait_for_stderr("A report could not be shown");
     assert_lacks(&pi.stderr(), &[SECRET]);
 }
 
@@ -183,7 +182,7 @@ fn a_wasm_trap_cancels_and_the_next_compaction_works() {
         "const bytes = [0,97,115,109,1,0,0,0,1,4,1,96,0,0,3,2,1,0,7,5,1,1,102,0,0,10,5,1,3,0,0,11];
          const { f } = new WebAssembly.Instance(new WebAssembly.Module(new Uint8Array(bytes))).exports;
          const registry = ctx.modelRegistry;
-         registry.streamSimple = () => (delete registry.streamSimple, { result: async () => ({ content: new Proxy([], { get: f }) }) });",
+         registry.streamSimple = () => (delete registry.streamSimple, { async *[Symbol.asyncIterator]() {}, result: async () => ({ content: new Proxy([], { get: f }) }) });",
     );
     assert_has(&check_cancelled(&pi, "summary-error"), &["internal error"]);
     pi.compact().unwrap();

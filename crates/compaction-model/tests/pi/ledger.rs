@@ -22,6 +22,7 @@ fn cycling(setup: Setup) -> Pi {
     with_files(setup, 3, 3_000).settings(keeping(2_000)).start()
 }
 
+#[testkit::needs(sessions)]
 #[test]
 fn real_sessions_digest_with_no_request_and_the_run_goes_on() {
     for path in real_sessions() {

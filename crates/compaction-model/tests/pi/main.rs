@@ -1,13 +1,17 @@
 //! The packed compaction-model package in the real Pi.
 
 mod ahead;
+mod auto;
+mod cached;
 mod chains;
 mod classifier;
 mod commands;
 mod controls;
 mod crashes;
 mod failures;
+mod handoff;
 mod ledger;
+mod providers;
 mod random;
 mod real_model;
 mod recovery;
@@ -16,5 +20,7 @@ mod scene;
 mod screens;
 mod standard;
 mod stored;
+mod stuck;
 mod switching;
+mod tree;
 mod verified;

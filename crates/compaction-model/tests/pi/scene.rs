@@ -34,6 +34,20 @@ pub fn digest() -> Setup {
     configured(json!({"method": "digest"}))
 }
 
+/// `compactAt auto` with a cheap summariser, at Claude's prices.
+pub fn auto() -> Setup {
+    priced(configured(json!({"method": "verified", "model": named(CHEAP), "compactAt": "auto"})))
+}
+
+pub fn priced(setup: Setup) -> Setup {
+    setup.model(Model::new(CHAT).prices(5.0, 25.0).cache_prices(0.5, 6.25)).model(Model::new(CHEAP).prices(1.0, 5.0))
+}
+
+/// Pi's settings for retries that take no time.
+pub fn retrying() -> Value {
+    json!({"retry": {"enabled": true, "baseDelayMs": 1}})
+}
+
 pub fn window(tokens: usize) -> Model {
     Model::new(CHAT).window(tokens)
 }
@@ -84,6 +98,27 @@ pub fn reader(steps: usize, mut other: impl FnMut(&Request) -> Reply + Send) -> 
             .next()
             .map_or(Reply::text("Done."), |step| Reply::tool("read", json!({"path": format!("{step}.txt")}))),
     }
+}
+
+/// Whether it asks the conversation model for notes, after its own prompt.
+pub fn is_from_cache(request: &Request) -> bool {
+    request.messages.last().is_some_and(|last| last.text.starts_with("Stop the task here."))
+}
+
+/// What `/compaction-model` answers.
+pub fn say(pi: &Pi, arguments: &str) -> String {
+    pi.command(&format!("/compaction-model {arguments}")).text()
+}
+
+/// The texts that the footer has shown, in order.
+pub fn footers(pi: &Pi) -> Vec<String> {
+    let events = pi.since(0);
+    let shown = events.iter().filter(|event| event["method"] == "setStatus");
+    shown.map(|event| event["statusText"].as_str().unwrap_or_default().to_owned()).collect()
+}
+
+pub fn wait_for_footer(pi: &Pi, mark: usize, text: &str) {
+    pi.wait_for(mark, |event| event["statusText"].as_str().is_some_and(|shown| shown.contains(text)));
 }
 
 /// Compacts, and gives the result with what the user was told.

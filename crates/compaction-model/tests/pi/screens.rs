@@ -1,14 +1,12 @@
 //! The terminal UI.
 
-use testkit::{Model, Reply, Terminal, json};
+use testkit::{Model, Reply, json};
 
 use crate::scene::*;
 
+#[testkit::needs(tmux)]
 #[test]
 fn the_picker_searches_marks_the_current_model_and_fits_any_width() {
-    if !Terminal::is_available() {
-        return;
-    }
     let long = "other/a-model-with-a-very-long-name-that-no-narrow-terminal-can-show";
     let terminal = standard().model(Model::new(long)).terminal(80, 24);
     assert_has(&terminal.submit("/compaction-model").wait_for("Who summarises?"), &["→ ✓ cheap [mock]", "chat [mock]"]);
@@ -18,18 +16,30 @@ fn the_picker_searches_marks_the_current_model_and_fits_any_width() {
     terminal.submit("/compaction-model").wait_for("Who summarises?");
     terminal.type_text("vrylong").wait_for("→   a-model");
     terminal.resize(30, 12).wait_for("…");
-    terminal.press("Enter").wait_until(|_| terminal.home.read_agent(FILE).unwrap().contains(&long[6..]));
+    terminal.press("Enter").wait_for("How?");
+    terminal.press("Escape").wait_until(|_| terminal.home.read_agent(FILE).unwrap().contains(&long[6..]));
 }
 
+#[testkit::needs(tmux)]
 #[test]
 fn the_transcript_shows_the_label_the_receipt_and_a_recall() {
-    if !Terminal::is_available() {
-        return;
-    }
     let script =
         |request: &_| Reply::steps(request, 1, |_| Reply::tool("session_recall", json!({"query": "long job"})));
     let terminal = verified().session(&split_turn()).script(script).terminal(40, 50);
     terminal.submit("/compact").wait_for("Summary · ");
     assert_has(&terminal.submit("/compaction-model receipt").wait_for("Waited"), &["before after █ kept ░ gone"]);
-    assert_has(&terminal.submit("Look.").wait_for("Done."), &["recall long job"]);
+    assert_has(&terminal.submit("Look.").wait_for("Done."), &["recall long job", "user: Now the long job."]);
+}
+
+#[testkit::needs(tmux)]
+#[test]
+fn an_expired_key_stays_on_screen_with_what_to_do() {
+    let terminal = verified().session(&split_turn()).script(|_| Reply::error(401, "")).terminal(100, 40);
+    assert_has(&terminal.submit("/compact").wait_for("Digest · "), &["HTTP 401", "/login"]);
+}
+
+#[testkit::needs(tmux)]
+#[test]
+fn the_hint_outlasts_the_redraw_after_a_stock_compaction() {
+    installed().session(&split_turn()).terminal(100, 40).submit("/compact").wait_for("/compaction-model sets up");
 }

@@ -42,6 +42,7 @@ fn a_generated_session_compacts_as_in_stock_pi() {
     check_parity(|setup| setup.session(&generate::session(1, 400_000)));
 }
 
+#[testkit::needs(sessions)]
 #[test]
 fn real_sessions_compact_as_in_stock_pi() {
     for path in real_sessions() {

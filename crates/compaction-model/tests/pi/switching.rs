@@ -125,6 +125,19 @@ fn the_session_compaction_block_means_verified_on_a_tier_with_native_fallback() 
 }
 
 #[test]
+fn that_block_gets_one_attempt_and_its_hosts_switch_turns_it_off() {
+    let block = json!({"extensionConfig": {"sessionCompaction": {"model": "low"}}});
+    let setup = || installed().settings(block.clone()).model(Model::new("mock/a-mini")).session(&whole_turns(8));
+    let script =
+        |request: &testkit::Request| if request.model == CHAT { Reply::usual(request) } else { Reply::error(429, "") };
+    let pi = setup().settings(retrying()).script(script).start();
+    pi.compact().unwrap();
+    assert_eq!(summarisers(&pi), ["mock/a-mini", CHAT]);
+    let off = setup().settings(json!({"builtinExtensions": {"sessionCompaction": false}})).start();
+    assert_has(&say(&off, "show"), &["none chosen"]);
+}
+
+#[test]
 fn the_flag_replaces_only_the_chain() {
     let flagged = |setup: Setup, flag: &[&str]| {
         setup.model(Model::new("mock/a-pro")).args(flag).start().command("/compaction-model show").text()

@@ -12,9 +12,9 @@ fn answering(session: &Draft, answer: impl Into<String>) -> Pi {
 }
 
 #[test]
-fn one_request_without_payloads_or_thinking_writes_the_narrative() {
+fn one_request_with_the_ends_of_each_payload_and_no_thinking_writes_the_notes() {
     let mut session = Draft::default();
-    session.user("Port the lexer.").write("lexer.rs", &format!("{0}PAYLOAD{0}", bulk(1, 1_000)));
+    session.user("Port the lexer.").write("lexer.rs", &format!("// THE TOP\n{0}THE MIDDLE{0}", bulk(1, 5_000)));
     session.reply(json!([{"type": "thinking", "thinking": "PRIVATE"}, {"type": "text", "text": "I chose a hand-written lexer, since it is faster."}]), "stop");
     session.user("Now the long job.").bash("make check", &format!("{}\nerror: the real cause", bulk(2, 2_000)), 2);
     let pi = answering(work(&mut session, 12), STORY);
@@ -29,15 +29,17 @@ fn one_request_without_payloads_or_thinking_writes_the_narrative() {
             "Now the long job.",
             "error: the real cause",
             "lexer.rs",
+            "THE TOP",
             "keep the grammar",
         ],
     );
-    assert_lacks(&sent, &["PAYLOAD", "PRIVATE"]);
+    assert_lacks(&sent, &["THE MIDDLE", "PRIVATE"]);
     assert_has(summary(&compaction), &["Pratt parsing", "Port the lexer.", "<modified-files>"]);
     assert_eq!(compaction["details"]["method"], "verified");
     assert_eq!(compaction["usage"]["input"], pi.provider.last().tokens);
 }
 
+#[testkit::needs(sessions)]
 #[test]
 fn real_sessions_fit_even_a_small_summariser() {
     for path in real_sessions() {
@@ -71,7 +73,7 @@ fn without_a_model_the_conversations_is_used_and_an_answer_needs_no_headings() {
 }
 
 #[test]
-fn a_false_claim_of_success_is_struck_and_the_rest_is_used() {
+fn a_false_claim_of_success_gets_the_fact_beside_it() {
     let mut session = Draft::default();
     session
         .user("Fix it.")
@@ -81,12 +83,12 @@ fn a_false_claim_of_success_is_struck_and_the_rest_is_used() {
     let pi = answering(work(&mut session, 10), format!("{STORY}\n\n## State\nAll tests pass."));
     let compaction = pi.compact().unwrap();
     assert_has(summary(&compaction), &["Pratt parsing", "FAILED"]);
-    assert_lacks(summary(&compaction), &["All tests pass"]);
-    assert_has(&pi.command("/compaction-model receipt").text(), &["struck by the checks: 1", "All tests pass."]);
+    assert_has(summary(&compaction).lines().find(|line| line.contains("All tests pass")).unwrap(), &["cargo test"]);
+    assert_has(&pi.command("/compaction-model receipt").text(), &["beside the notes: 1", "All tests pass."]);
 }
 
 #[test]
-fn a_bad_answer_falls_back_to_a_digest_that_keeps_the_earlier_narrative() {
+fn a_bad_answer_falls_back_to_a_digest_that_keeps_the_earlier_notes() {
     let answers = [
         ("", "empty-summary"),
         ("I'm sorry, but I can't help with that.", "summary-error"),

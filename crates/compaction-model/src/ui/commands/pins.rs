@@ -13,7 +13,7 @@ pub async fn pin(command: Command<'_>, text: &str) -> Answer {
         return Ok(Some("That text is already pinned.".into()));
     }
     checkpoint::check_pin(&session.branch().history, text, budget(&room))
-        .map_err(|fault| format!("Not pinned: {fault}."))?;
+        .map_err(|fault| format!("Not pinned: {fault}. Shorten it, or remove another pin."))?;
     session.append(Record::Pin { text: text.into() }.into())?;
     Ok(Some(format!("Pinned as number {}. Every later checkpoint carries it unchanged.", pins.len() + 1)))
 }

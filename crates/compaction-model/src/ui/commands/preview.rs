@@ -1,16 +1,15 @@
 //! `preview`: a compaction worked out, and neither sent nor stored.
 
-use checkpoint::Options;
 use pi_common::text::{count, dollars};
 use pi_session::tokens;
-use schedule::{Estimated, NOTES_OUTPUT};
+use schedule::Estimated;
 
 use super::command::{Answer, Command};
 use super::outlook;
 use crate::config::settings::Method;
 use crate::methods::{Order, STOCK_SUMMARY_TOKENS, Work, stock_price};
 use crate::models::{Summariser, describe};
-use crate::timing::budget;
+use crate::timing::prices;
 use crate::ui::receipt::tables;
 
 const NOTHING: &str = "There is nothing to compact yet: all of the context would stay.";
@@ -26,6 +25,7 @@ pub async fn preview(command: Command<'_>) -> Answer {
         return Ok(Some(NOTHING.into()));
     };
     let focus = plan.standing_focus();
+    let order = Order { plan: &plan, focus: &focus, room: &room, cut, left_from: None, is_manual: true };
     let price_on = |model: &_| dollars(stock_price(&parts.session.branch().history, cut, model));
 
     // Who would work, and the tokens that they would add to what code writes.
@@ -39,12 +39,11 @@ pub async fn preview(command: Command<'_>) -> Answer {
             let work = format!("{chosen} would write Pi's own summary, for about {}.", price_on(&chosen));
             (work, Estimated(STOCK_SUMMARY_TOKENS))
         }
-        _ => model_work(command, &Order { plan: &plan, focus: &focus, room: &room, cut, is_manual: true }).await,
+        _ => model_work(command, &order).await,
     };
 
     let branch = parts.session.branch();
-    let options = Options { budget: budget(&room), focus: &focus, ..Options::new(cut) };
-    let checkpoint = plan.is_checkpoint().then(|| checkpoint::render(&branch.history, &*branch, &options));
+    let checkpoint = plan.is_checkpoint().then(|| checkpoint::render(&branch.history, &*branch, &order.options()));
     let size = added + checkpoint.as_ref().map_or(0, |checkpoint| tokens::estimate(&checkpoint.summary)).into();
     if size >= room.context().replaced(cut) {
         return Ok(Some(NO_GAIN.into()));
@@ -73,10 +72,17 @@ async fn model_work(Command { parts, ctx }: Command<'_>, order: &Order<'_>) -> (
         let outcome = format!("No model is ready, so onFailure ({}) would apply.", order.plan.on_failure);
         return (describe(&outcome, &failures), Estimated(0));
     };
-    let (requests, input) = work.size();
-    let (output, added) = match &work {
-        Work::Notes(_) => (NOTES_OUTPUT.0 * requests as u64, Estimated(NOTES_OUTPUT.0)),
-        Work::Classify(_) => (0, order.room.transcript(order.cut)),
+    let (requests, input, output, added) = match &work {
+        Work::Notes(_, Some(cached)) => {
+            let (size, output) = (cached.size.0, cached.writer.output_tokens() as u64);
+            let price = dollars(prices(&model).read(cached.size, cached.size) + model.price(0, output));
+            let work = format!("{model} would reread its cached prompt of {} tokens, for about {price}.", count(size));
+            return (work, Estimated(output));
+        }
+        Work::Notes(writer, None) => {
+            (writer.requests(), writer.input_tokens(), writer.output_tokens() as u64, writer.output_tokens().into())
+        }
+        Work::Classify(triage) => (triage.batches().len(), triage.input_tokens(), 0, order.room.transcript(order.cut)),
     };
     let price = dollars(model.price(input as u64, output));
     let requests = if requests == 1 { "one request".into() } else { format!("{requests} requests") };

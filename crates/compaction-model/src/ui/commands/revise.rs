@@ -93,16 +93,14 @@ fn intend(command: Command<'_>, compaction: CompactionEntry) -> Result<(), Strin
 
 /// An edit that adds more than later checkpoints can carry goes back to the editor, so that it is not lost.
 async fn ask_for_correction(command: Command<'_>, summary: &str, room: &Room) -> Option<(String, Correction)> {
-    let most = budget(room).ledger / 2;
     let (mut title, mut text) = ("Correct the summary".to_owned(), summary.to_owned());
     loop {
         text = command.ctx.edit(&title, &text).await?;
         let correction = Correction::between(summary, &text);
-        let added: usize = correction.added.iter().map(|line| tokens::estimate(line)).sum();
-        if added <= most {
-            return Some((text, correction));
+        match checkpoint::check_correction(&command.parts.session.branch().history, &correction, budget(room)) {
+            Ok(()) => return Some((text, correction)),
+            Err(fault) => title = format!("Too long to keep what you added: {fault}"),
         }
-        title = format!("Too long: the new lines are about {added} tokens, and {most} fit");
     }
 }
 

@@ -74,8 +74,8 @@ async fn progress(Command { parts, ctx }: Command<'_>, plan: &Plan) -> Vec<Strin
         return vec!["The last compaction is undone, from your next message on.".into()];
     }
     let receipt = branch.details_in_force().and_then(|details| Receipt::from_data(&details.get("receipt").json()));
-    let remarks = receipt.into_iter().flat_map(|receipt| receipt.label.remarks);
-    let last = remarks.map(|remark| format!("Last compaction: {remark}"));
+    let warnings = receipt.into_iter().flat_map(|receipt| receipt.label.warnings);
+    let last = warnings.map(|warning| format!("Last compaction: {warning}"));
     last.chain(outlook::next_compaction(&room)).chain(outlook::background(parts)).collect()
 }
 
