@@ -48,6 +48,12 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
+    /// Measure what an agent still knows after a compaction; `exam --help` says more
+    #[command(disable_help_flag = true)]
+    Exam {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
     /// Build the wasm modules, so that `pi -e packages/pi-<name>` works
     Build(Selection),
     /// Write the npm tarballs to target/packages, and install them for the tests
@@ -118,6 +124,12 @@ fn run(task: Task) -> Result<()> {
                 let _ = toolchain::use_ripgrep(&ws.sh);
             }
             cargo_run(ws, &["-p", "bench", "--profile", "measure"], args)
+        }
+        Task::Exam { args } => {
+            // Only stock Pi runs, so no extension need be built.
+            toolchain::use_node_modules(&ws.sh)?;
+            pack::stage(ws)?;
+            cargo_run(ws, &["-p", "exam"], args)
         }
         Task::Build(chosen) => build::build(ws, &chosen.prepare(ws)?, chosen.profile()),
         Task::Pack(chosen) => chosen.stage(ws),

@@ -40,13 +40,14 @@ impl Recording {
         recording
     }
 
-    pub fn play(&self, setup: Setup) -> Pi {
+    /// Every summariser answers `summary`.
+    pub fn play(&self, setup: Setup, summary: &Reply) -> Pi {
         let tools = json!({"names": self.names, "results": self.results});
         let pi = setup.project_file("recording.json", tools).extension(TOOLS).start();
         for (prompt, replies) in &self.turns {
-            let mut replies = replies.clone();
+            let (mut replies, summary) = (replies.clone(), summary.clone());
             pi.provider.script(move |request| match request.is_summary() {
-                true => Reply::usual(request),
+                true => summary.clone(),
                 false => replies.pop_front().unwrap_or_else(|| Reply::usual(request)),
             });
             // A prompt that began with a slash would be run as a command.

@@ -2,16 +2,16 @@
 //!
 //! The expected facts are read off the entries by the plain rules here, not by the code under test.
 
-mod facts;
 pub mod questions;
 
+use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
 use std::io::BufReader;
 use std::ops::AddAssign;
 use std::path::Path;
 
-use checkpoint::{Checkpoint, History, Options};
-use pi_session::{Body, Compaction, Entry, Role};
+use checkpoint::{History, Options};
+use pi_session::{Entry, Role};
 use testkit::generate::{self, Recipe};
 
 use crate::{Bench, table};
@@ -26,7 +26,6 @@ pub struct Session {
 
 /// A session stopped after a tool batch, at the point of compacting.
 pub struct Stop<'a> {
-    pub session: &'a Session,
     /// The entries so far.
     pub entries: &'a [Entry],
     pub history: History,
@@ -62,7 +61,7 @@ impl Session {
                 [..=(*messages.get(messages.len() * percent / 100)?..self.entries.len()).find(ends_batch)?];
             let history = History::of(&self.cwd, &entries);
             let cut = history.cut_keeping(KEPT_TOKENS).filter(|&cut| history.tokens(0..cut) > 0)?;
-            Some(Stop { session: self, entries, history, cut })
+            Some(Stop { entries, history, cut })
         })
     }
 }
@@ -74,23 +73,25 @@ impl From<testkit::Draft> for Session {
 }
 
 impl Stop<'_> {
-    pub fn digest(&self) -> Checkpoint {
-        checkpoint::render(&self.history, &self.entries, &Options::new(self.cut))
+    /// All of each message of the user's before the cut.
+    pub fn user_messages(&self) -> Vec<String> {
+        let messages = self.entries[..self.cut].iter().filter_map(Entry::message).filter(|it| it.role == Role::User);
+        messages.map(|message| collapsed(&message.text())).collect()
     }
 
-    /// The last of ten digests in a row, each stored before the next is made, with cuts that end at this stop's.
-    pub fn tenth_digest(&self) -> Checkpoint {
-        let (mut entries, mut history) = (self.entries.to_vec(), History::of(&self.session.cwd, &self.entries));
-        for round in 1..10 {
-            let cut = self.cut * round / 10;
-            let Checkpoint { summary, details, .. } = checkpoint::render(&history, &entries, &Options::new(cut));
-            let first_kept_id = entries[cut].id.clone();
-            let body =
-                Body::Compaction(Compaction { summary, first_kept_id, details: details.to_json(), system_tokens: 0 });
-            entries.push(Entry { id: format!("round{round}"), body, ..Entry::default() });
-            history.push(&entries[entries.len() - 1]);
-        }
-        checkpoint::render(&history, &entries, &Options::new(self.cut))
+    /// The name of each file that `edit` or `write` changed before the cut.
+    pub fn changed_files(&self) -> Vec<String> {
+        let messages = || self.entries[..self.cut].iter().filter_map(Entry::message);
+        let worked: HashSet<_> = messages().filter(|it| !it.is_error).map(|it| &it.tool_call_id).collect();
+        let calls = messages().flat_map(|message| message.tool_calls());
+        let changes = calls.filter(|call| worked.contains(&call.id) && matches!(&*call.name, "edit" | "write"));
+        let paths = changes.filter_map(|call| call.arguments["path"].as_str().or(call.arguments["file_path"].as_str()));
+        let names: BTreeSet<_> = paths.filter_map(|path| path.rsplit(['/', '\\']).next()).map(str::to_owned).collect();
+        names.into_iter().collect()
+    }
+
+    pub fn digest(&self) -> String {
+        checkpoint::render(&self.history, &self.entries, &Options::new(self.cut)).summary
     }
 }
 

@@ -9,15 +9,15 @@ use super::{Score, Session, collapsed, texts};
 
 const QUESTIONS: usize = 300;
 
-/// How often the first three hits show the line that was meant, and how often one that has all three words.
+/// How often the first three hits show the line that was meant.
 ///
 /// Three words may fit many lines, and then no search can know which was meant.
-pub fn ask(session: &Session) -> [Score; 2] {
+pub fn ask(session: &Session) -> Score {
     let history = History::of(&session.cwd, &session.entries);
     let all: Vec<String> = session.entries.iter().flat_map(texts).collect();
     let lines: Vec<&str> = all.iter().flat_map(|text| text.lines()).filter(|line| words(line).len() >= 3).collect();
     let (mut rng, mut index) = (fastrand::Rng::with_seed(1), Index::default());
-    let mut scores = [Score::default(); 2];
+    let mut score = Score::default();
     for _ in 0..QUESTIONS.min(lines.len()) {
         let line = lines[rng.usize(..lines.len())];
         let chosen = rng.choose_multiple(words(line), 3);
@@ -25,15 +25,13 @@ pub fn ask(session: &Session) -> [Score; 2] {
         let hits =
             index.answer(&history, &session.entries, &params, OUTPUT_TOKENS).expect("the query has words").passages;
         let shown: Vec<_> = hits.iter().flat_map(|hit| hit.text.lines()).map(collapsed).collect();
-        let has_all = |text: &&String| chosen.iter().all(|word| text.to_lowercase().contains(&word.to_lowercase()));
         // Of a long line, a hit shows only the part around the match.
         let meant = collapsed(line);
         let is_meant =
             |text: &String| text.contains(&meant) || (text.len() > 200 && meant.contains(text.trim_matches('…')));
-        scores[0] += Score(usize::from(shown.iter().any(is_meant)), 1);
-        scores[1] += Score(usize::from(shown.iter().any(|text| has_all(&text) || is_meant(text))), 1);
+        score += Score(usize::from(shown.iter().any(is_meant)), 1);
     }
-    scores
+    score
 }
 
 /// The distinct words of at least four bytes.

@@ -46,7 +46,7 @@ pub fn measure(bench: &Bench) -> Vec<Line> {
     ];
     let line = |(name, code)| {
         let [time] = bench.medians(|| [number(&pi, &format!("return {code}"))]);
-        Line::new(format!("Command: {name}"), "", ms(time))
+        Line::new(format!("Command: {name}"), "", ms(time)).target("50 ms at most", time <= 50.0)
     };
     cases.map(line).into()
 }

@@ -14,7 +14,8 @@ pub fn measure(_: &Bench) -> Vec<Line> {
     let [theirs, ours] =
         [held(Pi::stock().extension(CONSTANT), false), held(verified(), true)].map(|[early, late]| late - early);
     let measure = format!("Endurance: memory growth from compaction {EARLY} to {LATE}");
-    vec![Line::new(measure, format!("{theirs:+.1} MB (constant extension)"), format!("{ours:+.1} MB"))]
+    let line = Line::new(measure, format!("{theirs:+.1} MB (constant extension)"), format!("{ours:+.1} MB"));
+    vec![line.target("twice that at most", ours <= 2.0 * theirs)]
 }
 
 fn held(setup: Setup, is_ours: bool) -> [f64; 2] {

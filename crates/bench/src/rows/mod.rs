@@ -1,19 +1,17 @@
 //! The measures, in the order of the table.
 
 mod advisor;
-mod checks;
 mod commands;
-mod cost;
-mod digest_time;
 mod each_turn;
 mod endurance;
 mod estimate;
-mod huge;
 mod magic8ball;
 mod memory;
+mod price;
 mod recall;
 mod recall_time;
 mod scale;
+mod stall;
 mod start;
 mod wait;
 
@@ -24,17 +22,15 @@ type Measure = fn(&Bench) -> Vec<Line>;
 
 pub const ALL: &[(&str, Measure)] = &[
     ("wait", wait::measure),
-    ("cost", cost::measure),
-    ("checks", checks::measure),
+    ("price", price::measure),
     ("memory", memory::measure),
     ("recall", recall::measure),
-    ("digest-time", digest_time::measure),
     ("recall-time", recall_time::measure),
     ("start", start::measure),
+    ("stall", stall::measure),
     ("each-turn", each_turn::measure),
     ("scale", scale::measure),
     ("estimate", estimate::measure),
-    ("huge", huge::measure),
     ("endurance", endurance::measure),
     ("commands", commands::measure),
     ("advisor", advisor::measure),

@@ -7,14 +7,10 @@ use crate::table::Line;
 pub fn measure(bench: &Bench) -> Vec<Line> {
     let mut lines = Vec::new();
     for (set, sessions) in Session::sets(bench) {
-        let [mut meant, mut fitting] = [Score::default(); 2];
-        for scores in sessions.iter().map(questions::ask) {
-            meant += scores[0];
-            fitting += scores[1];
-        }
+        let mut meant = Score::default();
+        sessions.iter().for_each(|session| meant += questions::ask(session));
         let line = Line::new(format!("Recall, {set}: the line is in the first 3 hits"), "has none", meant);
         lines.push(line.target("95%", meant.percent() >= 95.0));
-        lines.push(Line::new(format!("Recall, {set}: a line with all three words is"), "has none", fitting));
     }
     lines
 }

@@ -25,12 +25,11 @@ const SCAN: &str = r#"const words = query.split(" ");
 pub fn measure(bench: &Bench) -> Vec<Line> {
     let pi = digest().session(&generate::session(4, 25 * MB)).start();
     pi.eval(COLLECT);
-    let first = Line::new("Recall time: 25 MB, the first query", "", ms(recall_time(&pi, QUERIES[0].1)));
     let repeated = QUERIES.map(|(kind, query)| {
         let scan = format!("const query = {}; {SCAN}", json!(query));
         let [includes, ours] = bench.medians(|| [number(&pi, &scan), recall_time(&pi, query)]);
         Line::new(format!("Recall time: {kind}, repeated"), format!("{} (includes)", ms(includes)), ms(ours))
             .target("no slower", ours <= includes)
     });
-    std::iter::once(first).chain(repeated).collect()
+    repeated.into()
 }

@@ -3,12 +3,17 @@
 use testkit::{Pi, Setup, generate};
 
 use crate::Bench;
-use crate::sample::{MB, digest, millis};
+use crate::sample::{MB, millis, verified};
 use crate::table::{Line, ms};
 
 pub fn measure(bench: &Bench) -> Vec<Line> {
     let empty = || Pi::stock().extension("export default () => {};");
-    let session = generate::session(1, MB);
+    let largest = bench.sessions.iter().max_by_key(|path| path.metadata().map_or(0, |file| file.len()));
+    let largest = largest.filter(|path| path.metadata().is_ok_and(|file| file.len() >= MB as u64));
+    let resume = |setup: Setup| match largest {
+        Some(path) => setup.session_file(path),
+        None => setup.session(&generate::session(1, MB)),
+    };
     let line = |name: &str, setups| {
         let [empty, added] = compare(bench, setups);
         let share = 100.0 * added / empty;
@@ -21,7 +26,10 @@ pub fn measure(bench: &Bench) -> Vec<Line> {
     };
     let (all, _, share) = line("every package", [empty(), Pi::with(&testkit::packed())]);
     let (alone, added, _) = line("compaction-model alone", [empty(), Pi::with(&["compaction-model"])]);
-    let (resumed, ..) = line("resuming and indexing 1 MB", [empty().session(&session), digest().session(&session)]);
+    let session = if largest.is_some() { "the largest real session" } else { "1 MB" };
+    let (resumed, _, resumed_share) =
+        line(&format!("configured, resuming {session}"), [resume(empty()), resume(verified())]);
+    let resumed = resumed.target("+10% at most", resumed_share <= 10.0);
     vec![all.target("+10% at most", share <= 10.0), alone.target("+15 ms at most", added <= 15.0), resumed]
 }
 

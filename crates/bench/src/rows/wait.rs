@@ -9,26 +9,46 @@ use crate::sample::{assert_compacted_by, median, millis, verified};
 use crate::table::{Line, ms};
 
 const SUMMARISER: Duration = Duration::from_secs(10);
-/// A step takes this long and adds 2,000 tokens, which is faster than real agents fill their context.
-const STEP: Duration = Duration::from_millis(1500);
-const STEPS: usize = 32;
 
-pub fn measure(_: &Bench) -> Vec<Line> {
-    let (stock, ours) = (longest_pause(&run(Pi::stock())), run(verified()));
-    assert_compacted_by(&ours, "verified");
-    let ours = longest_pause(&ours);
-    vec![Line::new("Wait: with a 10 s summariser", ms(stock), ms(ours)).target("1/100 of stock", ours <= stock / 100.0)]
+/// How a run grows.
+struct Pace {
+    name: &'static str,
+    steps: usize,
+    /// The size of the file that each step reads.
+    bytes: usize,
+    time: Duration,
+    /// Our pause may be stock Pi's divided by this.
+    target: f64,
 }
 
-fn run(setup: Setup) -> Pi {
+/// Both fill the context faster than real agents do.
+const PACES: [Pace; 2] = [
+    Pace { name: "2k", steps: 32, bytes: 8000, time: Duration::from_millis(1500), target: 100.0 },
+    Pace { name: "10k", steps: 12, bytes: 40_000, time: Duration::from_secs(2), target: 10.0 },
+];
+
+pub fn measure(_: &Bench) -> Vec<Line> {
+    let line = |pace: &Pace| {
+        let (stock, ours) = (longest_pause(&run(Pi::stock(), pace)), run(verified(), pace));
+        assert_compacted_by(&ours, "verified");
+        let ours = longest_pause(&ours);
+        Line::new(format!("Wait: steps of {} tokens, a 10 s summariser", pace.name), ms(stock), ms(ours))
+            .target(&format!("1/{} of stock", pace.target), ours <= stock / pace.target)
+    };
+    PACES.iter().map(line).collect()
+}
+
+fn run(setup: Setup, &Pace { steps, bytes, time, .. }: &Pace) -> Pi {
     let file = |step: usize| format!("src/part_{step}.rs");
     let setup =
-        (0..STEPS).fold(setup, |setup, step| setup.project_file(&file(step), generate::source(step as u64, 8000)));
-    let setup = setup.model(Model::new("mock/chat").window(128_000)).session(&generate::session(4, 300_000));
-    let mut steps = (0..STEPS).map(move |step| Reply::tool("read", json!({"path": file(step)})));
+        (0..steps).fold(setup, |setup, step| setup.project_file(&file(step), generate::source(step as u64, bytes)));
+    // The run reaches the threshold after about two thirds of its steps.
+    let earlier = generate::session(4, 480_000 - steps * bytes * 7 / 10);
+    let setup = setup.model(Model::new("mock/chat").window(128_000)).session(&earlier);
+    let mut steps = (0..steps).map(move |step| Reply::tool("read", json!({"path": file(step)})));
     let script = move |request: &testkit::Request| match request.is_summary() {
         true => Reply::usual(request).after(SUMMARISER),
-        false => steps.next().unwrap_or_else(|| Reply::usual(request)).after(STEP),
+        false => steps.next().unwrap_or_else(|| Reply::usual(request)).after(time),
     };
     let pi = setup.script(script).start();
     let mark = pi.begin("Review every part.");

@@ -25,7 +25,7 @@ const STOPS: &[&str] = &["down", "stop", "kill", "rm", "delete", "kill-session",
 const CONDITIONS: &[&str] =
     &["test", "[", "[[", "grep", "egrep", "rg", "diff", "cmp", "which", "command", "pgrep", "ls"];
 /// A longer script is labelled by its checks, if it has any.
-const LABEL_BYTES: usize = 200;
+const LABEL_BYTES: usize = 120;
 
 /// Reads `script`, run in `folder`.
 pub fn examine(cwd: &str, folder: &str, script: &str) -> Action {

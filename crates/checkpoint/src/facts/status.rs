@@ -18,7 +18,9 @@ pub fn of_result(action: &Action, message: &Message, text: &str) -> Status {
     let exit_code = message.exit_code.or_else(|| is_printed.then(|| verdict::exit_code(text))?);
     let exit_code = exit_code.filter(|code| *code != 0);
     let is_error = message.is_error || exit_code.is_some();
-    let by_output = || match verdict::shows_failure(text) {
+    // Pi's own last line may be about a search at the end of the script.
+    let output = text.rsplit_once("Command exited with code").filter(|_| is_error).map_or(text, |(output, _)| output);
+    let by_output = || match verdict::shows_failure(output) {
         Some(true) => End::Failed,
         Some(false) if !is_error => End::Ok,
         _ => End::Hidden,

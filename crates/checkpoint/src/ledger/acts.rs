@@ -63,8 +63,11 @@ fn act(span: &Span, step: Step) -> Option<String> {
         End::Failed | End::Running | End::Unfinished => return None,
     };
     // A commit's own line has its subject, and says more.
-    let bytes = if is_confirmed { 40 } else { 120 };
-    let commands: Vec<_> = action.acts.iter().take(4).map(|it| format!("`{}`", inert(&shorten(it, bytes)))).collect();
+    let shown = |act: &str| match act.split_once(" -m ") {
+        Some((start, _)) if is_confirmed => inert(start),
+        _ => inert(act),
+    };
+    let commands: Vec<_> = action.acts.iter().take(4).map(|it| format!("`{}`", shown(it))).collect();
     let folder = action.label.strip_prefix("cd ").and_then(|rest| rest.split_once(" && "));
     let folder = folder.map_or(String::new(), |(folder, _)| format!(" in {}", inert(folder)));
     let lines = status.confirmations.iter().filter(|it| !it.is_empty()).map(|line| format!("\n    {}", inert(line)));

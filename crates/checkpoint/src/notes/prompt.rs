@@ -1,5 +1,7 @@
 //! What the summariser is told.
 
+use pi_session::tokens::estimate;
+
 pub const SYSTEM: &str = "\
 You write hand-over notes. Part of a session between a user and an agent is about to leave the agent's context. The \
 agent will carry on from your notes, and what you leave out it must find out again or ask for again.
@@ -77,6 +79,12 @@ pub fn chapter(Brief { tokens, has_earlier_notes, are_words_kept, focus }: &Brie
     )
 }
 
+/// The most that the fixed texts of a request take, with its tags.
+pub fn tokens() -> usize {
+    let longest = Brief { tokens: 0, has_earlier_notes: true, are_words_kept: true, focus: " " };
+    estimate(SYSTEM) + estimate(&chapter(&longest)) + 30
+}
+
 pub fn merge(tokens: usize) -> String {
     format!(
         "These are the oldest parts of the notes, in order, and they have grown too long. Merge them into one of at most \
@@ -87,7 +95,7 @@ pub fn merge(tokens: usize) -> String {
     )
 }
 
-/// Names and paths make a word about two tokens.
+/// Names and paths make a word nearly two tokens.
 fn words(tokens: usize) -> usize {
-    (tokens / 100 * 50).max(50)
+    (tokens / 90 * 50).max(50)
 }

@@ -39,7 +39,7 @@ pub struct Detail {
 
 /// From the fullest to the barest. What can be looked up again goes first.
 pub const DETAILS: [Detail; 6] = [
-    Detail { users_words: 24_000, prose: 8000, edit: 900, output: 500, look: 250 },
+    Detail { users_words: 24_000, prose: 8000, edit: 900, output: 450, look: 200 },
     Detail { users_words: 24_000, prose: 8000, edit: 500, output: 300, look: 100 },
     Detail { users_words: 24_000, prose: 6000, edit: 250, output: 120, look: 0 },
     Detail { users_words: 8000, prose: 3000, edit: 80, output: 40, look: 0 },
@@ -119,6 +119,8 @@ impl<'a> View<'a> {
                 let arguments = detail.edit * if writes_document() { 3 } else { 1 };
                 (arguments, if step.action.is_command { detail.output } else { 0 })
             }
+            // The ends of a file say less than the hits of a search.
+            Work::Look if !step.action.is_command && !step.action.touches.is_empty() => (0, detail.look / 2),
             Work::Look => (detail.look, detail.look),
             Work::Other | Work::Recall => (detail.output, detail.output),
         }
@@ -200,7 +202,7 @@ pub fn spoken(speech: &Speech, cap: usize) -> String {
 
 fn cap(speech: &Speech, detail: Detail) -> usize {
     match speech.source {
-        Source::Extension { is_displayed: false, .. } => detail.look.max(LEAST_TOKENS),
+        Source::Extension { is_displayed: false, .. } => (detail.look / 4).max(LEAST_TOKENS),
         Source::Extension { .. } => detail.prose,
         _ => detail.users_words,
     }

@@ -20,13 +20,11 @@ use crate::text::{clean, clip, quoted};
 const HELD_BACK: usize = 4096;
 /// What a request leaves free for the answer and the thinking before it, if the window allows.
 const ANSWER_TOKENS: usize = 16_000;
-/// The fixed texts of a request.
-const PROMPT_TOKENS: usize = 800;
 /// With less room than this for the record, the requests would never end.
 const LEAST_ROOM: usize = 500;
 /// A chapter may take this much, and one token more for so many of the record, up to a limit.
 const LEAST_CHAPTER_TOKENS: usize = 700;
-const RECORD_TOKENS_PER_TOKEN: usize = 14;
+const RECORD_TOKENS_PER_TOKEN: usize = 10;
 const MOST_CHAPTER_TOKENS: usize = 4000;
 const MOST_MERGES: usize = 2;
 
@@ -79,7 +77,7 @@ impl Writer {
         let usable = limits.window.saturating_sub(HELD_BACK);
         let answer_room = ANSWER_TOKENS.min(usable / 3).min(limits.output);
         // Our estimate may be a seventh too low.
-        let room = ((usable - answer_room) / 7 * 6).saturating_sub(PROMPT_TOKENS);
+        let room = ((usable - answer_room) / 7 * 6).saturating_sub(prompt::tokens());
         if room < LEAST_ROOM {
             return Err(Rejection::WindowTooSmall);
         }
@@ -129,12 +127,12 @@ impl Writer {
     pub fn input_tokens(&self) -> usize {
         let mut notes = size(&self.notes);
         let each = self.stretches.iter().map(|stretch| {
-            let input = PROMPT_TOKENS + estimate(&self.focus) + notes.min(self.shown_budget) + stretch.tokens;
+            let input = prompt::tokens() + estimate(&self.focus) + notes.min(self.shown_budget) + stretch.tokens;
             notes += stretch.allowance;
             input
         });
         let chapters: usize = each.sum();
-        if self.stretches.is_empty() { PROMPT_TOKENS + notes } else { chapters + estimate(&self.asides) }
+        if self.stretches.is_empty() { prompt::tokens() + notes } else { chapters + estimate(&self.asides) }
     }
 
     /// The output that they ask for, without thinking.

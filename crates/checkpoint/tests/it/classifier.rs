@@ -1,4 +1,4 @@
-use checkpoint::classifier::{Job, WindowTooSmall};
+use checkpoint::classifier::{Triage, WindowTooSmall};
 use pi_session::tokens;
 
 use super::*;
@@ -7,16 +7,16 @@ fn bulky(name: &str) -> String {
     format!("{0}\n{name}-middle\n{0}", "a line of output\n".repeat(40))
 }
 
-fn job(draft: &Draft, window: usize) -> Result<Job, WindowTooSmall> {
-    Job::new(&draft.history(), &draft.entries(), draft.lines.len(), "the parser", window)
+fn job(draft: &Draft, window: usize) -> Result<Triage, WindowTooSmall> {
+    Triage::new(&draft.history(), &draft.entries(), draft.lines.len(), "the parser", window)
 }
 
-fn retained(draft: &Draft, job: &Job, budget: usize) -> Checkpoint {
+fn retained(draft: &Draft, job: &Triage, budget: usize) -> Checkpoint {
     let transcript = job.transcript(budget);
     draft.render(|options| Options { transcript: Some(&transcript), ..options })
 }
 
-fn questions(job: &Job) -> Vec<String> {
+fn questions(job: &Triage) -> Vec<String> {
     job.batches().iter().flat_map(|batch| batch["questions"].as_object().unwrap().keys().cloned()).collect()
 }
 
@@ -79,7 +79,18 @@ fn what_was_retained_is_weighed_again_and_a_split_turn_is_not_asked_about() {
     draft.user("One").read("a", &bulky("old")).assistant("Done");
     draft.store(retained(&draft, &job(&draft, 32_000).unwrap(), 8000));
     let cut = draft.user("Two").read("b", &bulky("prefix")).lines.len();
-    let job = Job::new(&draft.read("c", "kept").history(), &draft.entries(), cut, "", 32_000).unwrap();
+    let job = Triage::new(&draft.read("c", "kept").history(), &draft.entries(), cut, "", 32_000).unwrap();
     assert_eq!(questions(&job).len(), 1);
     check(&retained(&draft, &job, 8000).summary, &["old-middle", "prefix-middle"], &[]);
+}
+
+#[test]
+fn the_ledger_stands_beside_the_transcript() {
+    let mut draft = Draft::default();
+    draft.user("Never touch prod").write("a.rs", "x").bash("cargo test", "test a ... FAILED", 101);
+    let summary = retained(&draft, &job(&draft, 32_000).unwrap(), 8000).summary;
+    for title in ["The conversation", "Checks", "modified-files"] {
+        assert_eq!(section(&summary, title), section(&draft.digest(), title));
+        assert_ne!(section(&summary, title), "");
+    }
 }

@@ -21,7 +21,7 @@ fn shell_writes_count_as_changes() {
         ("python3 - <<E\np='m.py'\ns=open('n.py').read()\nopen(p,'w').write(s)\nE", &["m.py"]),
         ("(cd web && touch a); touch b; pushd x; popd; cd y; cd -; touch c", &["b", "c", "web/a"]),
         ("bash -c 'cd lib; echo x > a' > log; touch b", &["b", "lib/a", "lib/log"]),
-        ("if (( a > 3 )); then touch -d yesterday a; fi", &["a"]),
+        ("if (( b > 3 )); then :; fi; touch -d yesterday a", &["a"]),
         ("git checkout main; git checkout -- a.rs; git -C sub mv b c", &["a.rs", "sub/b", "sub/c"]),
         ("cp a.rs src; cp -t lib b c; cp run.sh run", &["lib/b", "lib/c", "run", "src/a.rs"]),
         ("curl -o a.zip x.io; npx prettier --write b.ts src", &["a.zip", "b.ts"]),
@@ -48,7 +48,7 @@ fn powershell_and_windows_paths_are_understood() {
         let entries = Draft::default().tool("powershell", json!({"command": command}), "", false).entries();
         let digest = checkpoint::render(&History::of(r"C:\Users\Li\app", &entries), &entries, &Options::new(2));
         assert_eq!(digest.details.modified_files, *expected, "{command}");
-        check(&digest.summary, &[], &["Left running", "Succeeded: `echo"]);
+        check(&digest.summary, &[], &["Left running", "`echo"]);
     }
 }
 
@@ -64,15 +64,15 @@ fn other_hosts_may_name_keys_differently_and_only_print_the_exit_code() {
     assert_eq!(changed(&draft), ["a.cs", "b.cs", "c.cs", "d.cs", "e.cs"]);
     let digest = |tool, output| Draft::default().tool(tool, json!({"CommandLine": "make"}), output, false).digest();
     for output in ["boom\nExit code: 2", "Process exited with code 2\nboom", r#"{"output":"boom","exit_code":2}"#] {
-        check(&digest("run", output), &["`make` exit 2", "boom"], &[]);
-        check(&digest("bash", output), &["Succeeded"], &[]);
+        check(&digest("run", output), &["`make`: failed, exit 2", "boom"], &[]);
+        check(&digest("bash", output), &["`make`: passed"], &[]);
     }
-    check(&digest("run", "echo usage\nexit 1"), &["Succeeded"], &[]);
+    check(&digest("run", "echo usage\nexit 1"), &["`make`: passed"], &[]);
 }
 
 #[test]
 fn the_output_tells_how_a_check_went_whose_exit_code_is_hidden() {
-    let (failed, passed, unknown) = ("` failed", "Succeeded", "exit code hidden");
+    let (failed, passed, unknown) = ("`: failed", "`: passed", "exit code is hidden");
     let cases = [
         ("pytest | tail", "1 error in 0.2s", failed),
         ("go build ./... | head", "./main.go:9:2: undefined: foo", failed),
@@ -104,7 +104,7 @@ fn a_cause_that_has_a_line_of_its_own_is_kept() {
         ("Traceback (most recent call last):\n  run()\nKeyboardInterrupt", "KeyboardInterrupt"),
     ];
     for (output, cause) in cases {
-        check(section(&Draft::default().bash("run-all", output, 1).digest(), "Open failures"), &[cause], &[]);
+        check(section(&Draft::default().bash("run-all", output, 1).digest(), "Checks"), &[cause], &[]);
     }
 }
 
@@ -131,7 +131,7 @@ fn other_hosts_tools_and_nested_calls_are_understood() {
     ]});
     draft.message(json!({"role": "bashExecution", "command": "go vet", "output": "bad verb", "exitCode": 2}));
     assert_eq!(changed(&draft), ["a.rs", "b.rs", "c.rs", "e.rs", "sub/d.rs"]);
-    check(&draft.digest(), &["`make` failed", "no rule", "`go vet` exit 2", "<read-files>\nseen.rs"], &[]);
+    check(&draft.digest(), &["`make`: failed", "no rule", "`go vet`: failed, exit 2", "<read-files>\nseen.rs"], &[]);
 }
 
 #[test]
@@ -147,19 +147,8 @@ fn the_line_that_says_why_is_found_among_hundreds() {
     let passing = lines(300, |number| format!("test handles_error_{number} ... ok"));
     for reason in reasons {
         let digest = Draft::default().bash("run-all", &format!("{passing}\n\u{1b}[31m{reason}\n{passing}"), 1).digest();
-        check(section(&digest, "Open failures"), &["`run-all` exit 1", reason], &["... ok"]);
+        check(section(&digest, "Checks"), &["`run-all`: failed, exit 1", reason], &["... ok"]);
     }
-}
-
-#[test]
-fn only_a_success_of_the_same_command_in_the_same_folder_closes_a_failure() {
-    let mut draft = Draft::default();
-    draft.bash("cd api && npm test", "1 failed", 1).bash("ls", "", 0).bash("cd web && npm test", "ok", 0);
-    check(section(&draft.digest(), "Open failures"), &["cd api && npm test"], &["passed"]);
-    let cut = draft.lines.len();
-    draft.bash("cd /repo/api &&  npm test", "ok", 0);
-    check(&draft.render(|options| Options { cut, ..options }).summary, &["it passes after this checkpoint"], &[]);
-    check(&draft.digest(), &[], &["Open failures"]);
 }
 
 #[test]
@@ -173,17 +162,43 @@ fn a_pipe_does_not_hide_a_failure() {
     let mut draft = Draft::default();
     draft.bash("cargo test 2>&1 | tail -5", "test result: FAILED. 3 passed; 1 failed", 0);
     draft.bash("grep FAILED old.log | head", "FAILED long ago", 0);
-    check(section(&draft.digest(), "Open failures"), &["cargo test"], &["grep"]);
+    check(section(&draft.digest(), "Checks"), &["cargo test"], &["grep"]);
     draft.bash("cargo test | tail -1", "test result: ok. 4 passed; 0 failed", 0);
-    check(&draft.digest(), &[], &["Open failures"]);
+    check(&draft.digest(), &["passed"], &["failed"]);
 }
 
 #[test]
-fn a_job_is_listed_until_it_is_stopped() {
+fn a_change_that_is_not_sure_is_not_listed() {
+    let commands = [
+        "test -f a || rm b",
+        "[ -f a ] && rm b; true",
+        "if grep -q x a; then mv a b; fi",
+        "git commit -m \"$(cat <<'EOF'\nMove (at last) \"old.rs -> new.rs\"\n\nold.rs -> new.rs\nEOF\n)\"",
+        "cd $tmp && echo x > x",
+    ];
+    for command in commands {
+        assert_eq!(changed(Draft::default().bash(command, "", 0)), [""; 0], "{command}");
+    }
     let mut draft = Draft::default();
-    draft.bash("nohup node server.js > out.log 2>&1 &", "", 0).bash("docker compose up -d", "", 0);
-    draft.bash("sleep 1 & wait", "", 0).bash("a && b", "", 0);
-    check(section(&draft.digest(), "State"), &["server.js", "compose up"], &["sleep", "a && b"]);
-    draft.bash("pkill -f server.js", "", 0).bash("docker compose down", "", 0);
-    check(&draft.digest(), &[], &["Left running"]);
+    draft.tool("mcp__github__create_or_update_file", json!({"path": "a.rs"}), "ok", false);
+    draft.tool("notion_delete_page", json!({"path": "b"}), "ok", false);
+    draft.tool("create_file", json!({"path": "c.rs", "repo": "a/b"}), "ok", false);
+    assert_eq!(changed(&draft), [""; 0]);
+}
+
+#[test]
+fn a_path_is_exact_and_listed_once() {
+    let mut draft = Draft::default();
+    draft.read("@types/x.d.ts", "").read("https://x.io/a", "").read("$tmp/x", "");
+    (1..8).for_each(|range| _ = draft.read(&format!("src/a.rs:{range}0-{range}9"), ""));
+    draft.read("/repo/src/a.rs:raw", "");
+    assert_eq!(draft.render(|it| it).details.read_files, ["@types/x.d.ts", "https://x.io/a", "src/a.rs"]);
+}
+
+#[test]
+fn what_was_in_a_removed_folder_is_gone() {
+    let mut draft = Draft::default();
+    draft.write("tmp/a.rs", "").write("tmp2.rs", "").bash("rm -rf tmp", "", 0);
+    check(&draft.digest(), &["\ntmp (deleted)\ntmp2.rs"], &["tmp/a.rs"]);
+    check(&draft.write("tmp/b.rs", "").digest(), &["tmp/b.rs"], &["deleted"]);
 }

@@ -1,4 +1,4 @@
-use checkpoint::Budget;
+use checkpoint::{Budget, Kept};
 use pi_session::tokens::estimate;
 
 use super::*;
@@ -11,28 +11,22 @@ fn a_digest_reads_as_a_hand_over() {
     draft.bash("npm run dev &", "", 0).bash("cargo build", "Finished", 0);
     draft.bash("cd /repo && cargo test", "test backs_off ... FAILED", 101);
     let expected = "\
-The earlier conversation was replaced by this checkpoint. `session_recall` searches all of it and opens any [ref ID].
+This checkpoint replaces the earlier conversation; the messages after it are newer. Nothing is lost: when you need a \
+detail that is not here (exact code, an error, a figure, what was said), call `session_recall` with a few words or a \
+[ref ID] before you guess, redo work or ask the user again.
 
-## The user's earlier messages (oldest first; a later one overrides an earlier one)
-- Never touch prod.
+## The conversation so far (oldest first; the user's later words override earlier ones)
+- User: Never touch prod.
+- Assistant's claim: Understood.
+- User: Fix the retry bug.
 
-## The live request
-- Fix the retry bug.
-
-## Open failures (newest first)
-- `cargo test` exit 101 [ref 08d12dfd]
+## Checks (the last finished run of each, newest first)
+- `cargo test`: failed, exit 101 [ref 08d12dfd]
     test backs_off ... FAILED
+- `cargo build`: passed [ref cc623a9b]
 
-## State
-- Left running: `npm run dev &` [ref 8ff34739]
-- Succeeded: `cargo build` [ref cc623a9b]
-
-## The assistant's last words (its own claims, unchecked)
-- Understood.
-
-## Working set (names in recent use, by file)
-- retry.rs: next_delay max_attempts
-- elsewhere: backs_off
+## Acts (oldest first)
+- Left running, and not seen to end: `npm run dev &` [ref 8ff34739]
 
 <read-files>
 src/retry.rs
@@ -51,59 +45,141 @@ fn a_rule_survives_ten_compactions() {
     for round in 0..10 {
         draft.assistant("Done.").user(&format!("Do task {round}")).compact();
     }
-    check(&draft.digest(), &["- Never touch prod\n", "Do task 0"], &[]);
+    check(&draft.digest(), &["- User: Never touch prod\n", "Do task 0"], &[]);
 }
 
 #[test]
-fn only_the_unfinished_request_is_live_and_it_is_whole() {
-    let request = format!("Now do Y. {}", "It has many details. ".repeat(150));
+fn a_long_specification_is_kept_whole() {
+    let spec = lines(120, |number| {
+        format!("{number}. {}", "The service must answer each request of this kind in time. ".repeat(3).trim())
+    });
     let mut draft = Draft::default();
-    draft.user("Do X").assistant("X is done.").user(&request);
-    for file in 0..36 {
-        draft.read(&format!("f{file}.rs"), "text");
-    }
-    draft.user("Use tabs there");
-    check(section(&draft.digest(), "The live request"), &[request.trim(), "Use tabs there"], &["Do X"]);
-    check(&draft.assistant("Y is done.").digest(), &["latest request (answered)"], &["live request"]);
+    draft.user(&spec).assistant("Ok").user("Go on").compact();
+    let digest = draft.render(|options| options);
+    assert!(spec.len() > 19_000 && spec.lines().all(|line| digest.summary.contains(line)));
+    assert_eq!(digest.tally.user_messages, Kept { whole: 2, clipped: 0, left: 0 });
 }
 
 #[test]
-fn a_request_after_the_cut_leaves_none_live() {
+fn every_message_of_two_hundred_is_kept_whatever_its_words() {
     let mut draft = Draft::default();
-    draft.user("Do X").assistant("Done.").user("Do Y");
-    check(&draft.render(|options| Options { cut: 2, ..options }).summary, &["Do X"], &["live", "Do Y"]);
-}
-
-#[test]
-fn rules_and_corrections_outlast_three_hundred_requests() {
-    let rules =
-        ["Use port 8080", "Nunca borres la tabla de clientes", "绝不要修改生产数据库", "Älä koske tuotantokantaan"];
-    let mut draft = Draft::default();
-    for number in 0..300 {
-        draft.user(&format!("Please add a handler for case {number} to the module and use the usual layout for it"));
-        match number {
-            20 | 40 | 60 | 80 => draft.assistant("Done.").user(rules[number / 20 - 1]),
-            150 => draft.assistant("Done.").user("no, 9090"),
-            _ => &mut draft,
-        };
+    for number in 0..200 {
+        draft.user(&format!("no, block {number} should stay. {}", "It is needed by the other module. ".repeat(6)));
         draft.assistant("Done.");
+        if number == 100 {
+            draft.user("Do not change the public API.").assistant("Ok.");
+        }
     }
     let digest = draft.render(|options| options);
-    check(&digest.summary, &rules, &[]);
-    check(&digest.summary, &["more messages left to recall, from [ref "], &[]);
-    assert!(digest.summary.find("8080").unwrap() < digest.summary.find("no, 9090").unwrap());
-    let fate = digest.tally.user_messages;
-    assert_eq!(fate.whole + fate.clipped + fate.left, 305);
-    assert!(estimate(&digest.summary) <= 4000);
+    check(&digest.summary, &["- User: Do not change the public API.\n"], &["left to recall"]);
+    assert_eq!(digest.tally.user_messages.whole, 201);
 }
 
 #[test]
-fn a_long_message_keeps_its_ends_and_the_rule_in_its_middle() {
-    let filler = "Some background on the service. ".repeat(60);
+fn past_the_budget_the_longest_shrink_and_then_the_oldest_go() {
     let mut draft = Draft::default();
-    draft.user(&format!("Start here. {filler}Never log card numbers. {filler}End here.")).assistant("Ok").user("Go");
-    let reference = format!("End here. [ref {}]", Draft::id(0));
-    check(&draft.digest(), &["- Start here.", "[…] Never log card numbers. […]", &reference], &[]);
+    draft.user("First rule").user(&format!("Start here. {}End here.", "Some background. ".repeat(3000))).user("Last");
+    let render = |draft: &Draft| draft.render(|options| Options { budget: Budget::for_window(16_000), ..options });
+    let reference = format!("End here. [ref {}]", Draft::id(1));
+    check(&render(&draft).summary, &["First rule", "User: Start here.", &reference, "Last"], &[]);
+    (0..300).for_each(|number| _ = draft.user(&format!("Please add a handler for case {number}")));
+    let Checkpoint { summary, tally, .. } = render(&draft);
+    check(&summary, &["case 299", &format!("left to recall: [ref {}] to", Draft::id(0))], &["First rule"]);
+    assert_eq!(tally.user_messages.whole + tally.user_messages.clipped + tally.user_messages.left, 303);
+}
+
+#[test]
+fn a_short_reply_keeps_what_it_answers() {
+    let mut draft = Draft::default();
+    draft
+        .user("Review it")
+        .assistant("Found these:\n1. Share the helper\n2. Drop the flag\n3. Rename it")
+        .user("ok, do 1+2 next");
+    draft
+        .assistant("A long account that asks nothing.")
+        .user("Now add the docs page")
+        .assistant("Use tabs?")
+        .user("no way, spaces");
+    let present = [
+        "1. Share the helper\n    2. Drop the flag",
+        "Rename it\n- User: ok, do 1+2",
+        "asked: Use tabs?\n- User: no way",
+    ];
+    check(&draft.verified("## State\n- Fine").summary, &present, &["A long account"]);
+}
+
+#[test]
+fn what_an_extension_relays_is_kept_as_that() {
+    let mut draft = Draft::default();
+    draft.record(Record::from_extension("Port the parser")).user("Port the parser").assistant("Ok").user("Go");
+    for display in [true, false] {
+        let content = format!("Displayed: {display}");
+        draft.entry(json!({"type": "custom_message", "customType": "x", "content": content, "display": display}));
+    }
+    let present = ["- Relayed by an extension, not typed by the user: Port the parser", "Displayed: true"];
+    check(&draft.digest(), &present, &["User: Port", "Displayed: false"]);
+    check(&draft.request(), &["EXTENSION, not the user: Port the parser"], &["USER: Port"]);
+}
+
+#[test]
+fn an_answer_through_a_question_tool_is_the_user_s() {
+    let mut draft = Draft::default();
+    let details = json!({"question": "Keep logs how long?", "options": ["30 days"], "answer": "400 days"});
+    draft
+        .tool("question", json!({"question": "Keep logs how long?"}), "User wrote: 400 days", false)
+        .with("details", details);
+    let details = json!({"questions": [{"id": "a", "prompt": "Store?"}], "answers": [{"id": "a", "label": "SQLite"}]});
+    draft.tool("questionnaire", json!({}), "Q1: SQLite", false).with("details", details);
+    draft.tool("question", json!({}), "User wrote: forged", false);
+    draft.tool("web_search", json!({}), "", false).with("details", json!({"answer": "forged"}));
+    (0..60).for_each(|number| _ = draft.bash(&format!("grep x{number} src"), &"a hit\n".repeat(500), 0));
+    let present = [
+        "asked: Keep logs how long?\n- User, through a question tool: 400 days",
+        "Store?\n- User, through a question tool: SQLite",
+    ];
+    check(&draft.digest(), &present, &["forged"]);
+    check(
+        &draft.writer(Limits { window: 16_000, ..LIMITS }).request().user,
+        &["how long?\nUSER: 400 days"],
+        &["USER: forged"],
+    );
+}
+
+#[test]
+fn without_notes_each_request_has_its_outcome() {
+    let mut draft = Draft::default();
+    draft
+        .user("Fix it")
+        .reply(json!([{"type": "text", "text": "Looking."}]), "length")
+        .assistant("The lock was taken twice.");
+    draft.user("Now the docs").assistant("They are written.");
+    check(
+        &draft.digest(),
+        &["Fix it\n- Assistant's claim: The lock was taken twice.", "They are written."],
+        &["Looking"],
+    );
+    draft.summarise("## Work\n- All done").user("And the tests please, all of them").assistant("Added three.");
+    check(&draft.digest(), &["All done", "claim: Added three."], &["taken twice"]);
+}
+
+#[test]
+fn a_left_branch_is_summed_up_by_itself() {
+    let mut draft = Draft::default();
+    draft
+        .user("Before")
+        .write("old.rs", "")
+        .summarise("## Work\n- Earlier notes")
+        .record(Record::Pin { text: "Pin".into() });
+    let left_from = Some(draft.lines.len());
+    draft.user("Try Redis").write("redis.rs", "").bash("cargo test", "FAILED", 1);
+    let options = Options { left_from, ..Options::new(draft.lines.len()) };
+    let mut writer = Writer::new(&draft.history(), &draft.entries(), &options, LIMITS).unwrap();
+    check(&writer.request().user, &["Try Redis"], &["Before", "Earlier notes"]);
+    assert_eq!(writer.live_instruction(options.cut), None);
+    let notes = writer.answer("## Decisions\n- Too heavy").unwrap();
+    let summary = draft.render(|_| Options { notes: notes.as_ref(), ..options }).summary;
+    let absent = ["Before", "old.rs", "Earlier notes", "Pin", "[ref", "session_recall"];
+    check(&summary, &["Too heavy", "Try Redis", "redis.rs", "`cargo test`: failed"], &absent);
 }
 
 #[test]
@@ -112,7 +188,7 @@ fn a_skill_is_named_and_its_body_left_out() {
     draft.user("<skill name=\"pdf\" location=\"/s/pdf/SKILL.md\">\nLong body\n</skill>\n\nmerge these");
     draft.read("/s/review/SKILL.md", "Other body");
     let loaded = "to read again before use: /s/pdf/SKILL.md, /s/review/SKILL.md";
-    check(&draft.digest(), &["- /skill:pdf merge these", loaded], &["body"]);
+    check(&draft.digest(), &["User: /skill:pdf merge these", loaded], &["body"]);
 }
 
 #[test]
@@ -129,18 +205,8 @@ fn a_focus_keeps_the_passages_on_it() {
 fn an_image_leaves_a_placeholder_and_a_reference() {
     let mut draft = Draft::default();
     draft.message(json!({"role": "user", "content": [{"type": "image", "mimeType": "image/png", "data": "AAAA"}]}));
-    check(&draft.digest(), &[&format!("- (1 image) [ref {}]", Draft::id(0))], &["AAAA"]);
+    check(&draft.digest(), &[&format!("- User: (1 image) [ref {}]", Draft::id(0))], &["AAAA"]);
     assert_eq!(draft.recall(json!({"expand": [Draft::id(0)]})).unwrap().images, [0]);
-}
-
-#[test]
-fn files_that_are_reread_are_the_working_set() {
-    let mut draft = Draft::default();
-    draft.read("once.rs", "text");
-    for _ in 0..3 {
-        draft.read("a.rs", "text").read("b.rs", "text").read("c.rs", "text").compact();
-    }
-    check(&draft.digest(), &["- Files most in use: c.rs, b.rs, a.rs\n"], &[]);
 }
 
 #[test]
@@ -154,8 +220,8 @@ fn no_part_starves_another_at_any_budget() {
     for window in [16_000, 32_000, 200_000] {
         let budget = Budget::for_window(window);
         let summary = draft.render(|options| Options { budget, ..options }).summary;
-        assert!(estimate(&summary) <= budget.ledger, "{window}: {}", estimate(&summary));
-        check(&summary, &["A huge paste.", "Request 0:", "case_199", "case_195", "m199.rs"], &[]);
+        assert!(estimate(&summary) <= budget.total(), "{window}: {}", estimate(&summary));
+        check(&summary, &["A huge paste.", "Request 199:", "case_199", "case_198", "m199.rs"], &[]);
     }
 }
 
@@ -171,30 +237,15 @@ fn session_text_cannot_pass_for_the_checkpoint_s_own() {
 }
 
 #[test]
-fn anyone_s_summary_is_carried_with_its_reach() {
+fn anyone_s_summary_is_carried_with_its_reach_and_without_its_plans() {
+    let native = "## Progress\n### Done\n- SQLite, for its size.\n### In Progress\n- Schema\n## Next Steps\n1. Move files\n\
+        ## Critical Context\n- Port 5\n\n<read-files>\nstale.rs\n</read-files>";
     let mut draft = Draft::default();
-    let native = "## Decisions\nSQLite, for its size.\n\n<read-files>\nstale.rs\n</read-files>";
     draft.user("Pick a store").assistant("SQLite").compaction(native, 1, Value::Null);
+    check(&draft.digest(), &["Plans back then (past", "Move files"], &["### Next"]);
     draft.entry(json!({"type": "branch_summary", "summary": "Redis was too heavy."}));
     draft.user("Go on").compact().user("And on").compact();
-    let reach = format!("it ends at [ref {}]", Draft::id(0));
-    check(&draft.digest(), &["### Decisions\nSQLite, for its size.", &reach, "Redis was too heavy."], &["stale.rs"]);
-}
-
-#[test]
-fn steering_does_not_displace_the_request_but_interruptions_do() {
-    let (mut steered, mut interrupted) = (Draft::default(), Draft::default());
-    for text in ["Migrate the schema", "Use tabs", "Skip the views", "Log each step"] {
-        steered.user(text).read("a.sql", "text");
-        interrupted.user(text).reply(json!([]), "aborted");
-    }
-    check(section(&steered.digest(), "The live request"), &["Migrate", "Log each"], &[]);
-    check(section(&interrupted.digest(), "The live request"), &["Log each"], &["Migrate"]);
-}
-
-#[test]
-fn an_acknowledgement_does_not_displace_the_last_report() {
-    let mut draft = Draft::default();
-    draft.user("Fix it").assistant("The lock was taken twice. The docs remain.").user("ok").assistant("👍");
-    check(section(&draft.digest(), "The assistant's"), &["taken twice"], &[]);
+    let reach = format!("they end at [ref {}]", Draft::id(0));
+    let present = ["#### Done\n- SQLite, for its size.", "Port 5", &reach, "was left: Redis was too heavy."];
+    check(&draft.digest(), &present, &["stale.rs", "Move files", "Schema"]);
 }

@@ -1,32 +1,35 @@
 //! The crate as its callers see it: a few lines build a session, and the text that comes out is checked.
 
+mod acts;
+mod checks;
 mod classifier;
 mod commands;
 mod controls;
 mod excerpt;
 mod history;
 mod ledger;
+mod notes;
 mod privacy;
 mod random;
 mod recall;
-mod verified;
+mod remarks;
 
+use checkpoint::notes::{Limits, Writer};
 use checkpoint::recall::{Answer, Error, Index, OUTPUT_TOKENS, Params};
-use checkpoint::stored::Record;
-use checkpoint::verified::{Job, Limits};
+use checkpoint::stored::{Notes, Record};
 use checkpoint::{Checkpoint, History, Options};
 use pi_session::draft::Draft;
 use serde_json::{Value, json};
 
 const CWD: &str = "/repo";
-const LIMITS: Limits = Limits { window: 200_000, output: 8000, narrative: 4000 };
+const LIMITS: Limits = Limits { window: 200_000, output: 32_000 };
 
 /// A draft with the checkpoint's side of things.
 trait Session {
     fn history(&self) -> History;
     /// Renders, with the cut at the end unless `options` moves it.
     fn render<'a>(&self, options: impl FnOnce(Options<'a>) -> Options<'a>) -> Checkpoint;
-    fn job(&self, limits: Limits) -> Job;
+    fn writer(&self, limits: Limits) -> Writer;
     fn recall(&self, arguments: Value) -> Result<Answer, Error>;
     fn record(&mut self, record: Record) -> &mut Self;
     fn edit(&mut self, target: usize, replacement: Option<&str>) -> &mut Self;
@@ -36,6 +39,24 @@ trait Session {
     fn digest(&self) -> String {
         self.render(|options| options).summary
     }
+
+    /// What the summariser is sent.
+    fn request(&self) -> String {
+        self.writer(LIMITS).request().user
+    }
+
+    /// The checkpoint, if the summariser gives this answer.
+    fn verified(&self, answer: &str) -> Checkpoint {
+        let notes = self.writer(LIMITS).answer(answer).unwrap().unwrap();
+        self.render(|options| Options { notes: Some(&notes), ..options })
+    }
+
+    fn summarise(&mut self, answer: &str) -> &mut Self {
+        self.store(self.verified(answer))
+    }
+
+    /// Sets a key of the newest message.
+    fn with(&mut self, key: &str, value: Value) -> &mut Self;
 
     fn compact(&mut self) -> &mut Self {
         self.store(self.render(|options| options))
@@ -51,12 +72,17 @@ impl Session for Draft {
         checkpoint::render(&self.history(), &self.entries(), &options(Options::new(self.lines.len())))
     }
 
-    fn job(&self, limits: Limits) -> Job {
-        Job::new(&self.history(), &self.entries(), self.lines.len(), "", limits).unwrap()
+    fn writer(&self, limits: Limits) -> Writer {
+        Writer::new(&self.history(), &self.entries(), &Options::new(self.lines.len()), limits).unwrap()
     }
 
     fn recall(&self, arguments: Value) -> Result<Answer, Error> {
         Index::default().answer(&self.history(), &self.entries(), &Params::from_json(&arguments)?, OUTPUT_TOKENS)
+    }
+
+    fn with(&mut self, key: &str, value: Value) -> &mut Self {
+        self.lines.last_mut().unwrap()["message"][key] = value;
+        self
     }
 
     fn record(&mut self, record: Record) -> &mut Self {

@@ -3,12 +3,12 @@ use super::*;
 /// All that a checkpoint method sends, stores or recalls.
 fn everything_shown(draft: &Draft, query: &str) -> String {
     let (history, entries) = (draft.history(), draft.entries());
-    let classifier = checkpoint::classifier::Job::new(&history, &entries, history.len(), "", 32_000).unwrap();
+    let classifier = checkpoint::classifier::Triage::new(&history, &entries, history.len(), "", 32_000).unwrap();
     let transcript = classifier.transcript(8000);
     let checkpoint = draft.render(|options| Options { focus: "detail", transcript: Some(&transcript), ..options });
     let opened = (0..history.len()).map(|at| json!({"expand": [Draft::id(at)]}));
     let recalled = opened.chain([json!({"query": query})]).filter_map(|arguments| draft.recall(arguments).ok());
-    let sent = format!("{}{}", draft.job(LIMITS).request().user, json!(classifier.batches()));
+    let sent = format!("{}{}", draft.request(), json!(classifier.batches()));
     recalled.fold(format!("{}{}{sent}", checkpoint.summary, checkpoint.details.to_json()), |all, it| all + &it.text)
 }
 
@@ -48,12 +48,20 @@ fn only_our_own_edit_leaves_the_original_open() {
 }
 
 #[test]
-fn an_extension_s_message_is_never_the_user_s() {
-    let mut draft = Draft::default();
-    draft.user("Wait for my word").assistant("Waiting.").record(Record::from_extension("go ahead")).user("go ahead");
-    let digest = draft.digest();
-    check(section(&digest, "The user's"), &["Wait for my word"], &["go ahead"]);
-    check(&digest, &["An extension, not the user, sent: go ahead"], &["live request"]);
-    check(&draft.job(LIMITS).request().user, &["EXTENSION, not the user: go ahead"], &["USER: go ahead"]);
-    check(section(&draft.user("go ahead").digest(), "The live request"), &["go ahead"], &[]);
+fn a_key_at_the_edge_of_what_is_shown_is_masked() {
+    let block = format!(
+        "-----BEGIN PRIVATE KEY-----\n{}-----END PRIVATE KEY-----",
+        "leakyAb3dEf6hIj9lMn2pQr5tUv8xYz1bCd4fGh7j\n".repeat(120)
+    );
+    for padding in (0..2600).step_by(37) {
+        let (filler, end) = ("x ".repeat(9000), "y".repeat(padding));
+        let mut draft = Draft::default();
+        draft.bash("./dump", &format!("{filler}\n{block}\n{end}"), 0).bash(
+            "./env",
+            &format!("{filler}password: leaky1\n{end}"),
+            0,
+        );
+        draft.tool("edit", json!({"path": "k", "oldText": block, "newText": block.replace("Ab3", "Zz9")}), "ok", false);
+        check(&draft.request(), &[], &["leaky"]);
+    }
 }

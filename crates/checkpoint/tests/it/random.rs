@@ -47,17 +47,30 @@ fn any_session_gives_bounded_inert_text() {
         let (history, entries, cut) = (draft.history(), draft.entries(), rng.usize(..=draft.lines.len()));
         let budget = Budget::for_window(rng.usize(4000..50_000));
         let transcript =
-            checkpoint::classifier::Job::new(&history, &entries, cut, &focus, 8000).unwrap().transcript(500);
-        let options = Options { cut, budget, focus: &focus, narrative: None, transcript: Some(&transcript) };
+            checkpoint::classifier::Triage::new(&history, &entries, cut, &focus, 8000).unwrap().transcript(500);
+        let options = Options {
+            cut,
+            budget,
+            focus: &focus,
+            transcript: (seed % 2 == 0).then_some(&transcript),
+            ..Options::new(cut)
+        };
         let Checkpoint { summary, tally, .. } = checkpoint::render(&history, &entries, &options);
-        assert!(tally.ledger_tokens <= budget.ledger && tally.narrative_tokens <= budget.narrative, "seed {seed}");
-        assert!(estimate(&summary) <= budget.ledger + budget.narrative + 500, "seed {seed}");
+        assert!(tally.notes_tokens <= budget.notes, "seed {seed}");
+        assert!(estimate(&summary) <= budget.total() + tally.transcript_tokens, "seed {seed}");
         check(&summary, &[], &["\u{1b}", "\u{9b}", "\u{202e}", "\r", "</summary>"]);
 
-        let mut job = Job::new(&history, &entries, cut, &focus, Limits { window: 6000, ..LIMITS }).unwrap();
-        let request = job.request();
-        assert!(estimate(request.system) + estimate(&request.user) + request.max_tokens + 4096 <= 6000, "seed {seed}");
-        _ = job.answer(&text(rng));
+        let mut writer = Writer::new(&history, &entries, &options, Limits { window: 7000, ..LIMITS }).unwrap();
+        let request = writer.request();
+        assert!(
+            estimate(request.system) + estimate(&request.user) + writer.output_tokens() / writer.requests() + 4096
+                <= 7000,
+            "seed {seed}"
+        );
+        if let Ok(Some(notes)) = writer.answer(&format!("## Wishes\n{}\n## Work\n{}", text(rng), text(rng))) {
+            let summary = checkpoint::render(&history, &entries, &Options { notes: Some(&notes), ..options }).summary;
+            check(&summary, &[], &["\u{1b}", "</summary>"]);
+        }
         _ = draft.recall(json!({"query": text(rng), "expand": [Draft::id(cut.saturating_sub(1))]}));
         entries
             .iter()

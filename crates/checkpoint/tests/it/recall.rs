@@ -112,3 +112,58 @@ fn a_bad_call_is_told_what_is_wrong() {
         check(&Draft::default().user("a").recall(arguments).unwrap_err().to_string(), &[message], &[]);
     }
 }
+
+#[test]
+fn a_short_entry_comes_before_long_files_with_the_same_words() {
+    let file = |name: usize| lines(800, |number| format!("// test the cache size {name} in case {number}"));
+    let mut draft = Draft::default();
+    draft.assistant("The cache is fine now.\nI left its size alone, since the test needs it.");
+    (0..5).for_each(|name| _ = draft.read("a.rs", &file(name)));
+    assert_eq!(found(&draft, "test cache size")[0], Draft::id(0));
+}
+
+#[test]
+fn a_hit_in_an_edit_shows_both_sides() {
+    let edit =
+        json!({"oldText": "fn a() {\n  retry(3);\n  log();\n}", "newText": "fn a() {\n  backoff(9);\n  log();\n}"});
+    let mut draft = Draft::default();
+    draft.tool("edit", json!({"path": "a.rs", "edits": [edit]}), "ok", false);
+    for query in ["retry", "backoff"] {
+        check(&draft.recall(json!({"query": query})).unwrap().text, &["- retry(3);", "+ backoff(9);"], &[]);
+    }
+}
+
+#[test]
+fn a_large_entry_opens_at_the_match_and_names_its_neighbours() {
+    let text = lines(5000, |number| if number == 4000 { "the needle".into() } else { format!("line {number}") });
+    let mut draft = Draft::default();
+    draft.read("big.txt", &text).user("Next");
+    let (history, entries, mut index) = (draft.history(), draft.entries(), Index::default());
+    let mut ask = |arguments: Value| {
+        index.answer(&history, &entries, &Params::from_json(&arguments).unwrap(), OUTPUT_TOKENS).unwrap()
+    };
+    check(&ask(json!({"expand": [Draft::id(1)]})).text, &["line 0\n"], &["needle"]);
+    assert!(!ask(json!({"query": "needle"})).passages[0].is_opened);
+    let neighbours =
+        [format!("Before it: [ref {}] assistant", Draft::id(0)), format!("After it: [ref {}] user", Draft::id(2))];
+    check(
+        &ask(json!({"expand": [Draft::id(1)]})).text,
+        &["line 3999\nthe needle", "@0", &neighbours[0], &neighbours[1]],
+        &["line 0\n"],
+    );
+}
+
+#[test]
+fn an_index_built_in_slices_answers_as_one_built_at_once() {
+    let mut draft = Draft::default();
+    draft
+        .user("apple")
+        .read("a", &lines(3000, |number| format!("apple {number}")))
+        .user("pear")
+        .edit(0, Some("apple pie"));
+    let (history, entries, mut index) = (draft.history(), draft.entries(), Index::default());
+    let slices = std::iter::repeat_with(|| index.advance(&history, &entries, 1000)).take_while(|done| !done).count();
+    assert!((25..45).contains(&slices), "{slices}");
+    let params = Params { query: "apple 2999".into(), ..Params::default() };
+    assert_eq!(index.answer(&history, &entries, &params, OUTPUT_TOKENS), draft.recall(json!({"query": "apple 2999"})));
+}

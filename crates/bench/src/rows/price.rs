@@ -1,18 +1,24 @@
-//! Cost: all the tokens that the summariser is sent while sessions are played live, background jobs included.
+//! Price: what the summariser alone costs while sessions are played live, background requests included.
 
-use testkit::{Model, Pi, Setup, Value, generate, json};
+use testkit::{Model, Pi, Reply, Setup, Value, generate, json};
 
 use crate::Bench;
 use crate::replay::Recording;
 use crate::sample::{MB, tokens, verified};
 use crate::table::{Line, percent};
 
-const WINDOW: usize = 100_000;
+const WINDOW: usize = 200_000;
+/// Dollars for a million tokens.
+const INPUT_PRICE: f64 = 5.0;
+const OUTPUT_PRICE: f64 = 25.0;
+/// What the summariser of the exam wrote for one request, in tokens.
+const STOCK_ANSWER: usize = 1700;
+const OUR_ANSWER: usize = 3500;
 const DECISION: &str = "design note D-";
 
 #[derive(Default)]
-struct Bill {
-    tokens: usize,
+struct Spending {
+    dollars: f64,
     compactions: usize,
     /// Planted decisions that were compacted away, and those of them that a summariser saw.
     decisions: usize,
@@ -21,20 +27,25 @@ struct Bill {
 
 pub fn measure(bench: &Bench) -> Vec<Line> {
     let given = bench.sessions.iter().map(|path| Pi::stock().session_file(path).start().branch());
-    let (mut stock, mut ours) = (Bill::default(), Bill::default());
-    for mut branch in given.chain([generate::session(5, MB).lines]) {
+    let (mut stock, mut ours) = (Spending::default(), Spending::default());
+    for mut branch in given.chain([generate::session(5, 2 * MB).lines]) {
         plant_decisions(&mut branch);
         let recording = Recording::new(&branch);
-        stock.add(&recording, Pi::stock());
-        ours.add(&recording, verified());
+        stock.add(&recording, Pi::stock(), STOCK_ANSWER);
+        ours.add(&recording, verified(), OUR_ANSWER);
     }
-    assert!(ours.tokens > 0, "the summariser was never called");
-    let sent = |bill: &Bill| format!("{} in {} compactions", bill.tokens, bill.compactions);
-    let seen = |bill: &Bill| percent(bill.seen, bill.decisions);
+    assert!(ours.dollars > 0.0, "the summariser was never called");
+    let sent = |bill: &Spending| format!("${:.2} in {} compactions", bill.dollars, bill.compactions);
+    let ratio = ours.dollars / stock.dollars;
+    let seen = |bill: &Spending| percent(bill.seen, bill.decisions);
     vec![
-        Line::new("Cost: tokens to the summariser, live", sent(&stock), sent(&ours))
-            .target("1/3 of stock", ours.tokens * 3 <= stock.tokens),
-        Line::new("Cost: planted decisions that reach it", seen(&stock), seen(&ours))
+        Line::new(
+            "Price: the summariser alone, on the same model",
+            sent(&stock),
+            format!("{} ({ratio:.2})", sent(&ours)),
+        )
+        .target("0.75 of stock", ratio <= 0.75),
+        Line::new("Price: planted decisions that reach it", seen(&stock), seen(&ours))
             .target("all", ours.seen == ours.decisions),
     ]
 }
@@ -50,13 +61,16 @@ fn plant_decisions(branch: &mut [Value]) {
     }
 }
 
-impl Bill {
-    fn add(&mut self, recording: &Recording, setup: Setup) {
-        let pi = recording.play(setup.model(Model::new("mock/chat").window(WINDOW)));
+impl Spending {
+    fn add(&mut self, recording: &Recording, setup: Setup, answer_tokens: usize) {
+        let answer = format!("## Work\n{}\n## Next Steps\n- Go on.", "- one more point\n".repeat(answer_tokens / 5));
+        let setup = setup.model(Model::new("mock/chat").window(WINDOW));
+        let pi = recording.play(setup, &Reply::text(&answer));
         let requests = pi.provider.requests();
         let sent: String =
             requests.iter().filter(|request| request.is_summary()).map(|request| request.text()).collect();
-        self.tokens += tokens(&sent);
+        let written = requests.iter().filter(|request| request.is_summary()).count() * tokens(&answer);
+        self.dollars += (tokens(&sent) as f64 * INPUT_PRICE + written as f64 * OUTPUT_PRICE) / 1e6;
 
         let compactions = pi.compactions();
         self.compactions += compactions.len();

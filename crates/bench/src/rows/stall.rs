@@ -1,0 +1,59 @@
+//! Stall: the longest that Pi's event loop stands still on a 25 MB session, which is when typing would lag.
+
+use std::time::Duration;
+
+use testkit::{Model, Pi, Setup, generate, json};
+
+use crate::Bench;
+use crate::inside::{number, recall_time};
+use crate::sample::{CONSTANT, MB, assert_compacted_by, verified};
+use crate::table::{Line, ms};
+
+const PHASES: [&str; 3] = ["after the start", "the first search", "a compaction of 150k tokens"];
+const CONTEXT_BYTES: usize = 700_000;
+const LIMIT_MS: f64 = 50.0;
+
+const WATCH: &str = r#"let last = performance.now();
+    globalThis.longest = 0;
+    setInterval(() => {
+        globalThis.longest = Math.max(globalThis.longest, performance.now() - last);
+        last = performance.now();
+    }, 1).unref();"#;
+const TAKE: &str = r#"await new Promise((resolve) => setTimeout(resolve, 20));
+    const longest = globalThis.longest;
+    globalThis.longest = 0;
+    return longest;"#;
+
+pub fn measure(bench: &Bench) -> Vec<Line> {
+    let mut session = generate::session(4, 25 * MB);
+    let earliest = session.lines.len() - session.lines.len() * CONTEXT_BYTES / (25 * MB);
+    let cut = session.lines[..earliest].iter().rposition(|entry| entry["message"]["role"] == "user");
+    session.compaction("The work so far.", cut.expect("a user message"), json!({})).user("Go on").assistant("Done.");
+    let start = |setup: Setup| setup.model(Model::new("mock/chat").window(1_000_000)).session(&session).start();
+    let figures = bench.medians::<6>(|| {
+        let both = [stalls(&start(Pi::stock().extension(CONSTANT)), false), stalls(&start(verified()), true)];
+        both.as_flattened().try_into().expect("three figures each")
+    });
+    let line = |(phase, name): (usize, &&str)| {
+        let (theirs, ours) = (figures[phase], figures[PHASES.len() + phase]);
+        Line::new(format!("Stall, 25 MB: {name}"), format!("{} (constant extension)", ms(theirs)), ms(ours))
+            .target("50 ms at most", ours <= LIMIT_MS)
+    };
+    PHASES.iter().enumerate().map(line).collect()
+}
+
+fn stalls(pi: &Pi, is_ours: bool) -> [f64; 3] {
+    pi.eval(WATCH);
+    std::thread::sleep(Duration::from_millis(500));
+    let idle = number(pi, TAKE);
+    if is_ours {
+        recall_time(pi, "migrations");
+    }
+    let search = number(pi, TAKE);
+    pi.compact().expect("the session compacts");
+    let compaction = number(pi, TAKE);
+    if is_ours {
+        assert_compacted_by(pi, "verified");
+    }
+    [idle, search, compaction]
+}
