@@ -141,7 +141,7 @@ impl Player<'_> {
         self.replay.dollars += match self.economy(step) {
             Some(economy) => economy.notes(self.size, summary, span, step.is_cold),
             // Pi's summariser reads the start of each result.
-            None => step.prices.uncached(summary + span / 3 * 2, Reported(STOCK_SUMMARY)),
+            None => step.prices.uncached(summary + span / 3 * 2, Reported(STOCK_SUMMARY), span / 3 * 2),
         };
         self.notes = Notes::Ready { cut };
     }

@@ -55,7 +55,7 @@ impl Pace {
         let steps = bounds.notes_ms * TIME_MARGIN / ms.max(1.0) + 1.0;
         // All that follows the notes' cut is kept, with the step at the cut and the one that crosses the trigger.
         let can_be_kept = bounds.longest_tail - Reported(tokens as u64) * 2;
-        let leaves_room_for_the_next = bounds.longest_tail / 5 * 4;
+        let leaves_room_for_the_next = bounds.longest_tail / 3 * 2;
         Reported((tokens * steps) as u64).min(can_be_kept).min(leaves_room_for_the_next).max(bounds.tail)
     }
 }

@@ -67,9 +67,9 @@ impl Prices {
         dollars(tokens, cache_write.max(input))
     }
 
-    /// The price of a request that uses no cache.
-    pub fn uncached(&self, input: Reported, output: Reported) -> f64 {
-        let rates = self.at(input);
+    /// The price of `input` that passes the cache by, and of `output`, in a request of `size`.
+    pub fn uncached(&self, input: Reported, output: Reported, size: Reported) -> f64 {
+        let rates = self.at(size);
         dollars(input, rates.input) + dollars(output, rates.output)
     }
 
@@ -87,13 +87,14 @@ impl Economy {
     /// The price of notes on a `span` of a context of `size`, which follows a `summary`.
     pub fn notes(&self, size: Reported, summary: Reported, span: Reported, is_cache_cold: bool) -> f64 {
         // Bulky results are clipped, which about halves a span.
-        let packed = |prices: &Prices| prices.uncached(NOTES_PROMPT + summary + span / 2, NOTES_OUTPUT);
+        let view = NOTES_PROMPT + summary + span / 2;
+        let packed = |prices: &Prices| prices.uncached(view, NOTES_OUTPUT, view);
         match &self.writer {
             Writer::Code => 0.0,
             Writer::Packed(prices) => packed(prices),
             Writer::Conversation if is_cache_cold => packed(&self.conversation),
             Writer::Conversation => {
-                self.conversation.reread(size) + self.conversation.uncached(NOTES_PROMPT, NOTES_OUTPUT)
+                self.conversation.reread(size) + self.conversation.uncached(NOTES_PROMPT, NOTES_OUTPUT, size)
             }
         }
     }

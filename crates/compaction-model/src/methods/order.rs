@@ -31,7 +31,12 @@ pub struct Order<'a> {
 impl Order<'_> {
     /// For a digest.
     pub fn options(&self) -> Options<'_> {
-        Options { budget: budget(self.room), focus: self.focus, left_from: self.left_from, ..Options::new(self.cut) }
+        let (mut budget, context) = (budget(self.room), self.room.context());
+        // Where the span is mostly the user's own pastes, keeping them all whole would free nothing.
+        if self.cut < context.end() {
+            budget.words = budget.words.min((context.replaced(self.cut) / 3 * 2).into());
+        }
+        Options { budget, focus: self.focus, left_from: self.left_from, ..Options::new(self.cut) }
     }
 
     /// The work for each model that may be asked. Nothing is sent.

@@ -45,6 +45,8 @@ impl Recall {
                 "description": DESCRIPTION,
                 "promptSnippet": "Search or reopen earlier parts of this session, compacted ones included",
                 "parameters": Params::schema(),
+                // Without it, Codex's models fill in every optional argument.
+                "constrainedSampling": {"type": "json_schema", "strict": "prefer"},
             })),
             Some(tool) if tool.has("description", DESCRIPTION) => {
                 let mut active = pi.active_tools();

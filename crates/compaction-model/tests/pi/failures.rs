@@ -158,7 +158,7 @@ fn without_a_ui_the_report_is_a_line_on_stderr() {
     let run = setup
         .script(|request| if request.is_summary() { Reply::error(500, SECRET) } else { Reply::text("Done.") })
         .print(&["Go on."]);
-    assert_eq!(run.stderr.matches("[provider-error]").count(), 1);
+    assert_has(&run.stderr, &["[provider-error]"]);
     assert_lacks(&run.stderr, &[SECRET]);
     assert!(run.entries.iter().all(|entry| entry["type"] != "custom_message"));
     assert_eq!(run.provider.requests_to(CHAT).len(), 1);

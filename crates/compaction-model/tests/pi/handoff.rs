@@ -61,7 +61,7 @@ fn recall_and_later_checkpoints_reach_back_over_several_hand_offs_and_no_further
     assert!(summary.matches("Never touch prod.").count() == 1 && !summary.contains("Hand-off:"), "{summary}");
     assert_has(&say(&pi, "undo"), &["Undone."]);
     pi.prompt("Now?");
-    assert_eq!(pi.provider.requests_to(CHAT).pop().unwrap().text().matches("Use port 8080.").count(), 1);
+    assert_eq!(pi.provider.requests_to(CHAT).pop().unwrap().text().matches("This checkpoint replaces").count(), 1);
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn failures_and_real_changes_are_kept() {
 
 #[test]
 fn a_reference_opens_after_two_compactions_and_a_fork() {
-    let original = format!("The spec. {} The buried clause. {} The end.", "a b ".repeat(600), "c d ".repeat(600));
+    let original = format!("The spec. {} The buried clause. {} The end.", "a b ".repeat(16_000), "c d ".repeat(16_000));
     let pi = cycling(digest().session(Draft::default().user(&original).assistant("Read.")));
     cycle(&pi, "First.");
     let second = cycle(&pi, "Second.");
@@ -76,7 +76,8 @@ fn a_reference_opens_after_two_compactions_and_a_fork() {
     pi.prompt("Third.");
     let last = pi.branch().into_iter().rfind(|entry| entry["message"]["role"] == "user").unwrap();
     pi.fork(last["id"].as_str().unwrap());
-    assert_has(&recall(&pi, json!({"expand": [Draft::id(0)]})), &["The buried clause.", "Untrusted"]);
+    let opened = recall(&pi, json!({"expand": [Draft::id(0)], "query": "buried"}));
+    assert_has(&opened, &["<session-entry", "The buried clause.", "Untrusted"]);
 }
 
 #[test]

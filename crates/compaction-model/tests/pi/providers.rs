@@ -24,8 +24,8 @@ fn a_long_run_goes_through_notes_and_recall_on_every_protocol() {
 #[test]
 fn pis_own_summary_is_written_on_every_protocol_and_print_mode_exits() {
     for protocol in Protocol::ALL {
-        let model = format!("{}", protocol.small());
-        let mut selection = named(&model);
+        let model = protocol.small();
+        let mut selection = named(model);
         // Under `standard`, no level is sent unless one is set, and this provider refuses that.
         if protocol == Protocol::Completions {
             selection["reasoning"] = "high".into();

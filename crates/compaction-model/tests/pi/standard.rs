@@ -162,7 +162,7 @@ fn compact_at_does_not_repeat_a_failed_request() {
     let pi =
         setup.script(|request| if request.is_summary() { Reply::error(500, "") } else { Reply::text("Done.") }).start();
     let mark = pi.begin("Go on.");
-    pi.wait_for(mark, |event| event.is("compaction_end"));
+    assert_eq!(pi.settle(mark).of("compaction_end").len(), 1);
     pi.prompt("And on.");
     pi.prompt("And on.");
     assert_eq!(summarisers(&pi), [CHEAP]);

@@ -83,7 +83,7 @@ fn a_false_claim_of_success_gets_the_fact_beside_it() {
     let pi = answering(work(&mut session, 10), format!("{STORY}\n\n## State\nAll tests pass."));
     let compaction = pi.compact().unwrap();
     assert_has(summary(&compaction), &["Pratt parsing", "FAILED"]);
-    assert_has(summary(&compaction).lines().find(|line| line.contains("All tests pass")).unwrap(), &["cargo test"]);
+    assert_has(summary(&compaction), &["All tests pass.\n    (Record: the last run of `cargo test`: failed"]);
     assert_has(&pi.command("/compaction-model receipt").text(), &["beside the notes: 1", "All tests pass."]);
 }
 

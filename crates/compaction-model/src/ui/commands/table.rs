@@ -117,13 +117,13 @@ async fn dispatch(command: Command<'_>, was_replaced: bool, arguments: &str) -> 
             Ok(Some(format!("{}\n\n{}", show::show(command).await?, grammar.usage())))
         }
         Action::SetUp => choose::set_up(command).await,
-        // Any two words could be a provider and a model, so a mistyped subcommand ends up here too.
-        Action::Change(make) => choose::save(command, make(&words)?).await.map_err(|fault| {
-            let other = grammar
-                .correction(arguments)
-                .filter(|other| !other.eq_ignore_ascii_case(&format!("{TYPED} {arguments}")));
-            other.map_or(fault, |other| format!("Nothing was saved. Did you mean {other}?"))
-        }),
+        Action::Change(make) => {
+            // Any two words could be a provider and a model, so a mistyped subcommand ends up here too.
+            let is_bare_pair = words.len() == 2 && arguments.split_whitespace().count() == 2;
+            let meant = grammar.correction(arguments).filter(|_| is_bare_pair);
+            let saved = choose::save(command, make(&words)?).await;
+            saved.map_err(|fault| meant.map_or(fault, |meant| format!("Nothing was saved. Did you mean {meant}?")))
+        }
         Action::PickReasoning => choose::pick_reasoning(command).await,
         Action::ShowTimeout => Ok(Some(show::timeout(&command.plan()?))),
         Action::Show => show::show(command).await.map(Some),
