@@ -3,6 +3,7 @@
 //! A measure is a file in `rows/` with a `measure` function, and a line in [`rows::ALL`].
 
 mod inside;
+mod priced;
 mod quality;
 mod replay;
 mod rows;

@@ -1,6 +1,7 @@
 //! The measures, in the order of the table.
 
 mod advisor;
+mod bill;
 mod commands;
 mod each_turn;
 mod endurance;
@@ -21,6 +22,7 @@ use crate::table::Line;
 type Measure = fn(&Bench) -> Vec<Line>;
 
 pub const ALL: &[(&str, Measure)] = &[
+    ("bill", bill::measure),
     ("wait", wait::measure),
     ("price", price::measure),
     ("memory", memory::measure),
