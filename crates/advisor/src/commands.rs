@@ -1,53 +1,66 @@
-//! The user's part in consultations: `ask`, `list`, `read` and `close`.
+//! The user's part in consultations: `ask`, `review`, `share`, `list`, `read` and `close`.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use futures::future::join;
 use pi_common::grammar::Slot::{Any, Text, Word};
 use pi_common::grammar::{Completion, Form};
 use pi_common::host::{Context, Mode, Severity};
-use pi_common::tool::{Deadline, word};
+use pi_common::models::Kind;
+use pi_common::request::for_person;
+use pi_common::tool::{Deadline, record_usage, word};
+use pi_common::waiting::Waiting;
 use serde_json::json;
 
-use crate::consult::{Call, Progress};
+use crate::consult::{Asker, Call, Progress};
 use crate::fault::Fault;
 use crate::protocol::{Advice, Ask, Outcome};
 use crate::settings::SPEC;
-use crate::waiting::Waiting;
-use crate::{Advisor, view};
+use crate::state::Advisor;
+use crate::{prompts, review, view};
 
 const ID_PREFIX: &str = "adv_";
+/// The custom type of an answer that the user gave to the agent.
+const SHARED: &str = "advisor";
+const GROUP: &str = "Consulting";
 
 #[derive(Clone, Copy)]
 enum Action {
     Ask,
+    Review,
+    Share,
     List,
     Read,
     Close,
 }
 
 const FORMS: &[Form<Action>] = &[
-    Form::new(Action::Ask, &[Word("ask"), Text("text")], "ask it yourself; start with an id to continue"),
-    Form::new(Action::List, &[Word("list")], "the open consultations"),
-    Form::new(Action::Read, &[Word("read"), Any("id")], "show one"),
-    Form::new(Action::Close, &[Word("close"), Any("id")], "end one"),
+    Form::new(Action::Ask, &[Word("ask"), Text("text")], "ask it yourself; start with an id to continue").under(GROUP),
+    Form::new(Action::Review, &[Word("review")], "send it a digest of this session and the latest turn").under(GROUP),
+    Form::new(Action::Review, &[Word("review"), Text("text")], "the same, with your own question").under(GROUP),
+    Form::new(Action::Share, &[Word("share")], "give your last answer to the agent").under(GROUP),
+    Form::new(Action::Share, &[Word("share"), Any("id")], "or that consultation's last").under(GROUP),
+    Form::new(Action::List, &[Word("list")], "the open consultations").under(GROUP),
+    Form::new(Action::Read, &[Word("read"), Any("id")], "show one").under(GROUP),
+    Form::new(Action::Close, &[Word("close"), Any("id")], "end one").under(GROUP),
 ];
+
+/// What to tell the user, if the transcript does not show it.
+type Answer = Result<Option<String>, String>;
 
 pub async fn run(advisor: &Advisor, arguments: &str, ctx: &dyn Context) {
     let Some((action, words)) = advisor.settings.command(FORMS, arguments, ctx).await else { return };
     let answer = match action {
         Action::Ask => ask(advisor, words[0], ctx).await,
+        Action::Review => review(advisor, words.first().unwrap_or(&prompts::REVIEW_QUESTION), ctx).await,
+        Action::Share => share(advisor, words.first().copied(), ctx),
         Action::List => Ok(Some(view::list_text(&advisor.list(ctx)))),
         Action::Read => find(advisor, words[0], ctx).map(|id| Some(read(advisor, &id, ctx))),
         Action::Close => find(advisor, words[0], ctx)
             .and_then(|id| advisor.close(id, ctx).map_err(describe))
             .map(|it| Some(format!("Closed {}.", it.session))),
     };
-    match answer {
-        Ok(None) => {}
-        Ok(Some(text)) => advisor.settings.report(ctx, Severity::Info, &text),
-        Err(text) => advisor.settings.report(ctx, Severity::Error, &text),
-    }
+    advisor.settings.answer(ctx, answer);
 }
 
 pub async fn complete(advisor: &Advisor, typed: &str, ctx: Option<&dyn Context>) -> Vec<Completion> {
@@ -58,37 +71,73 @@ pub async fn complete(advisor: &Advisor, typed: &str, ctx: Option<&dyn Context>)
     advisor.settings.complete(FORMS, typed, ctx, &ids).await
 }
 
-async fn ask(advisor: &Advisor, text: &str, ctx: &dyn Context) -> Result<Option<String>, String> {
+async fn ask(advisor: &Advisor, text: &str, ctx: &dyn Context) -> Answer {
     let ask = match text.split_once(char::is_whitespace).unwrap_or((text, "")) {
         (id, rest) if id.starts_with(ID_PREFIX) => {
+            if rest.trim().is_empty() {
+                return Err(format!("Usage: /advisor ask {id} <text>"));
+            }
             Ask { session: Some(find(advisor, id, ctx)?), message: rest.trim().into(), ..Ask::default() }
         }
         _ => Ask { message: text.into(), ..Ask::default() },
     };
-    let deadline = Rc::new(Deadline::new(advisor.pi.clone(), SPEC.default_timeout, None));
-    let screen = Rc::new(Waiting::new(deadline.clone()));
-    let watched = screen.clone();
-    let call =
-        Call::new(advisor, ctx, deadline, Rc::new(move |progress: Progress<'_>| watched.update(&progress)), true);
-    let work = async {
-        let outcome = call.run(ask).await;
-        screen.finish();
-        outcome
+    consult(advisor, ask, Asker::User, ctx).await
+}
+
+async fn review(advisor: &Advisor, question: &str, ctx: &dyn Context) -> Answer {
+    let model = async {
+        let selection = advisor.settings.load(ctx).await?.settings.model.ok_or_else(Fault::not_configured)?;
+        Ok(selection.resolve(&*ctx.catalog(), Kind::Chat)?)
     };
-    let (outcome, ()) = join(work, screen.show(ctx)).await;
+    let model = model.await.map_err(describe)?;
+    let window = model.context_window.unwrap_or_default() as usize;
+    let message = review::message(&*advisor.pi, ctx, question, window).await;
+    let message = message.ok_or("There is nothing to review yet. /advisor ask <text> asks without the session.")?;
+    let notice = format!("Sending {model} a digest of this session and its latest turn, with credentials masked.");
+    // Without a UI, standard output is for the answer alone.
+    advisor.settings.report(ctx, if ctx.mode() == Mode::NoUi { Severity::Warning } else { Severity::Info }, &notice);
+    consult(advisor, Ask { message, ..Ask::default() }, Asker::Review(question.into()), ctx).await
+}
+
+async fn consult(advisor: &Advisor, ask: Ask, asker: Asker, ctx: &dyn Context) -> Answer {
+    let deadline = Rc::new(Deadline::new(advisor.pi.clone(), SPEC.default_timeout, None));
+    let (cancelled, asked) = (deadline.clone(), Rc::new(RefCell::new(None)));
+    let waiting = Waiting::new(move || cancelled.cancel());
+    let (screen, model) = (waiting.clone(), asked.clone());
+    let progress = move |progress: Progress<'_>| {
+        if let Progress::Waiting(selection, text) = progress {
+            model.replace(Some(selection.clone()));
+            screen.say(view::status(text), text);
+        }
+    };
+    let outcome = waiting.during(ctx, Call::new(advisor, ctx, deadline, Rc::new(progress), asker).run(ask)).await;
     let (spent, answer) = match outcome {
         Outcome::Failed(failed) => (failed.spent, Err(describe(failed.error))),
         // The terminal draws the stored turn.
         Outcome::Done(advice) if ctx.mode() == Mode::Tui => (advice.spent, Ok(None)),
         Outcome::Done(advice) => (advice.spent, Ok(Some(advice_text(&advice)))),
     };
-    if let Some(model) = screen.model().filter(|_| spent.usage.context_tokens() > 0) {
-        // No tool result carries this usage. A Pi before 1.8 cannot take it; the consultation's own total has it.
-        let _ = advisor.pi.append_usage(
-            json!({"kind": "advisor", "provider": model.provider, "model": model.model, "usage": spent.usage}),
-        );
-    }
+    asked.take().iter().for_each(|model| record_usage(&*advisor.pi, SPEC.name, model, spent.usage));
     answer
+}
+
+fn share(advisor: &Advisor, id: Option<&str>, ctx: &dyn Context) -> Answer {
+    let id = match id {
+        Some(start) => Some(find(advisor, start, ctx)?),
+        None => advisor.consultations(ctx).last_asked_by_user.clone(),
+    };
+    let turn = id.as_ref().and_then(|id| advisor.consultations(ctx).get(id)?.turns.last().cloned());
+    let (id, turn) = id.zip(turn).ok_or("There is no answer to share. /advisor ask or /advisor review gets one.")?;
+    let cut = if turn.truncated { format!("\n\n{}", view::CUT_OFF) } else { String::new() };
+    let content = format!(
+        "{}\n\nQuestion ({id}):\n{}\n\nAnswer:\n{}{cut}",
+        prompts::SHARED,
+        turn.question(),
+        turn.response.trim()
+    );
+    let sent = advisor.pi.send_message(json!({"customType": SHARED, "content": content, "display": true}));
+    sent.map_err(|_| "The answer could not be added to the session.")?;
+    Ok(Some("Shared. The agent reads it at its next step.".into()))
 }
 
 fn advice_text(advice: &Advice) -> String {
@@ -109,7 +158,7 @@ fn read(advisor: &Advisor, id: &str, ctx: &dyn Context) -> String {
 fn find(advisor: &Advisor, start: &str, ctx: &dyn Context) -> Result<String, String> {
     let start = format!("{ID_PREFIX}{}", start.to_lowercase().trim_start_matches(ID_PREFIX));
     let all = advisor.consultations(ctx);
-    match all.0.iter().filter(|consultation| consultation.id.starts_with(&start)).collect::<Vec<_>>()[..] {
+    match all.open.iter().filter(|consultation| consultation.id.starts_with(&start)).collect::<Vec<_>>()[..] {
         [only] => Ok(only.id.clone()),
         [] => Err("not-found: no open consultation has that id. /advisor list shows them.".into()),
         _ => Err("Several consultations start with that. Type more of the id.".into()),
@@ -117,5 +166,5 @@ fn find(advisor: &Advisor, start: &str, ctx: &dyn Context) -> Result<String, Str
 }
 
 fn describe(fault: Fault) -> String {
-    format!("{}: {}", word(&fault.code), fault.message)
+    format!("{}: {}", word(&fault.code), for_person(&fault.message))
 }

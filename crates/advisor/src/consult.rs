@@ -1,20 +1,22 @@
 //! One message to the advisor. It is stored with its reply, or not at all.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::rc::Rc;
 
 use pi_common::host::{Context, Data};
 use pi_common::models::{HELD_BACK, Kind, Model, Selection, Unusable};
-use pi_common::reply::{Reply, Stop};
+use pi_common::reply::{Answer, Stop};
+use pi_common::request::{Request, Route};
 use pi_common::scoped::Scope;
-use pi_common::tool::{Deadline, Spent, exchange_options};
+use pi_common::tool::{Deadline, Spent};
 use serde_json::json;
 
 use crate::consultation::{Consultation, Event, Record, Terms, Turn, size_with, user_message};
-use crate::fault::{Code, Fault, Phase};
+use crate::fault::{Code, Fault, Phase, known_error};
 use crate::protocol::{Advice, Ask, Failed, Outcome};
+use crate::replay;
 use crate::settings::SPEC;
-use crate::{Advisor, replay};
+use crate::state::Advisor;
 
 /// A request is not paid for unless the reply could be this long.
 const SHORTEST_REPLY: u64 = 256;
@@ -29,13 +31,22 @@ pub enum Progress<'a> {
     Waiting(&'a Selection, &'a str),
 }
 
+/// Who wrote the message.
+#[derive(PartialEq)]
+pub enum Asker {
+    Agent,
+    User,
+    /// We did, around this question of the user's.
+    Review(String),
+}
+
 /// One call, with what is known so far, which a failure reports.
 pub struct Call<'a> {
     advisor: &'a Advisor,
     ctx: &'a dyn Context,
     deadline: Rc<Deadline>,
     progress: Rc<dyn Fn(Progress<'_>)>,
-    by_user: bool,
+    asker: Asker,
     phase: Phase,
     chosen: Option<(Selection, Scope)>,
     spent: Spent,
@@ -49,13 +60,15 @@ impl<'a> Call<'a> {
         ctx: &'a dyn Context,
         deadline: Rc<Deadline>,
         progress: Rc<dyn Fn(Progress<'_>)>,
-        by_user: bool,
+        asker: Asker,
     ) -> Self {
         let (phase, spent) = (Phase::Validation, Spent::default());
-        Self { advisor, ctx, deadline, progress, by_user, phase, chosen: None, spent, has_claim: false }
+        Self { advisor, ctx, deadline, progress, asker, phase, chosen: None, spent, has_claim: false }
     }
 
-    pub async fn run(mut self, ask: Ask) -> Outcome<Advice> {
+    pub async fn run(mut self, mut ask: Ask) -> Outcome<Advice> {
+        // Some models give every optional argument, and leave blank those that they do not mean.
+        ask.session.take_if(|id| id.trim().is_empty());
         self.advisor.track(&self.deadline);
         let result = self.attempt(&ask).await;
         // After a change of branch, the consultations in memory are no longer the ones that this call knew.
@@ -82,7 +95,9 @@ impl<'a> Call<'a> {
     }
 
     async fn attempt(&mut self, ask: &Ask) -> Result<Advice, Fault> {
-        check(ask)?;
+        if ask.message.trim().is_empty() {
+            return Err(Fault::new(Code::InvalidArgument, "`message` is blank. Write what the advisor should know."));
+        }
         let (pi, deadline) = (&*self.advisor.pi, self.deadline.clone());
         let (id, earlier) = match &ask.session {
             Some(id) => (id.clone(), self.claim(id)?),
@@ -100,13 +115,16 @@ impl<'a> Call<'a> {
         check_limits(&earlier, earlier.tokens + pi.estimate_tokens(&message), &model)?;
 
         let answer = self.request(&id, &earlier, message, &model).await?;
-        let reply = self.judge(&answer, &model)?;
+        self.phase = Phase::ResponseValidation;
+        judge(&answer)?;
+        let Answer { message: answer, reply } = answer;
         let truncated = reply.stop == Stop::Length;
         let turn = Turn {
             message: ask.message.clone(),
             response: reply.text,
             truncated,
-            by_user: self.by_user,
+            by_user: self.asker != Asker::Agent,
+            review: if let Asker::Review(question) = &self.asker { Some(question.clone()) } else { None },
             spent: self.spent,
         };
         let tokens = size_with(pi, earlier.tokens, &turn);
@@ -154,9 +172,8 @@ impl<'a> Call<'a> {
         self.phase = Phase::Preparation;
         (self.progress)(Progress::Preparing);
         let effective = self.advisor.settings.load(self.ctx).await?;
-        let unset =
-            || Fault::new(Code::NotConfigured, "No advisor model is set. Ask the user to choose one with /advisor.");
-        let (selection, source) = effective.settings.model.clone().zip(effective.source("model")).ok_or_else(unset)?;
+        let (selection, source) =
+            effective.settings.model.clone().zip(effective.source("model")).ok_or_else(Fault::not_configured)?;
         self.chosen = Some((selection.clone(), source));
         let model = selection.find(&*self.ctx.catalog(), Kind::Chat)?;
         Ok(Terms {
@@ -171,60 +188,49 @@ impl<'a> Call<'a> {
     }
 
     /// The request holds the preset's prompt and this consultation, and nothing else.
-    async fn request(&mut self, id: &str, earlier: &Earlier, message: Data, model: &Model) -> Result<Data, Fault> {
+    async fn request(&mut self, id: &str, earlier: &Earlier, message: Data, model: &Model) -> Result<Answer, Fault> {
         let pi = self.advisor.pi.clone();
         let messages = pi.list(earlier.messages.iter().cloned().chain([message]).collect());
         let context = pi.data(json!({"systemPrompt": earlier.terms.preset.system_prompt()})).with("messages", messages);
-        let options = exchange_options(id, earlier.terms.model.level());
-        let (progress, streamed) = (self.progress.clone(), RefCell::new((String::new(), f64::NEG_INFINITY)));
-        let asked = model.selection();
-        let on_text = move |piece: String| {
-            let (text, shown) = &mut *streamed.borrow_mut();
-            text.push_str(&piece);
-            if text.len() < EAGER_BYTES || pi.clock() - *shown >= UPDATE_MS {
-                *shown = pi.clock();
+        let (progress, shown, asked) = (self.progress.clone(), Cell::new(f64::NEG_INFINITY), model.selection());
+        let on_text = move |text: &str| {
+            if text.len() < EAGER_BYTES || pi.clock() - shown.get() >= UPDATE_MS {
+                shown.set(pi.clock());
                 progress(Progress::Waiting(&asked, text));
             }
         };
+        let known = Rc::new(Cell::new(None));
+        let (noted, provider) = (known.clone(), model.provider.clone());
+        let request = Request::new(self.advisor.pi.clone(), self.ctx.catalog(), model.clone(), context)
+            .level(earlier.terms.model.level())
+            .route(Route::Exchange(id.into()))
+            .on_text(on_text)
+            .on_error_text(move |error| noted.set(known_error(&provider, error)));
         self.deadline.check()?;
         (self.progress)(Progress::Waiting(&earlier.terms.model, ""));
-        (self.phase, self.spent.usage_complete) = (Phase::Completion, false);
-        let catalog = self.ctx.catalog();
-        Ok(self
-            .deadline
-            .run(catalog.stream(model, context, self.deadline.options(options), Box::new(on_text)))
-            .await??)
+        self.phase = Phase::Completion;
+        let spent = Cell::default();
+        let sent = self.deadline.send(request, &spent).await;
+        self.spent = spent.get();
+        sent?.map_err(|failure| Fault::of_request(failure, known.get()))
     }
+}
 
-    fn judge(&mut self, answer: &Data, model: &Model) -> Result<Reply, Fault> {
-        let reply = Reply::read(answer);
-        self.spent = Spent { usage: reply.usage, usage_complete: true };
-        match reply.stop {
-            Stop::Error if self.advisor.pi.is_overflow(answer) => return Err(Fault::refused_as_too_long()),
-            Stop::Error => {
-                return Err(Fault::provider_error(
-                    &model.provider,
-                    &answer.get("errorMessage").text().unwrap_or_default(),
-                ));
-            }
-            Stop::Aborted => return Err(Fault::provider_aborted()),
-            _ => self.phase = Phase::ResponseValidation,
+fn judge(Answer { message, reply }: &Answer) -> Result<(), Fault> {
+    let is_plain = |block: &Data| block.has("type", "text") || block.has("type", "thinking");
+    let fault = match reply.stop {
+        Stop::ToolUse | Stop::Other => {
+            "The advisor stopped before it had answered. Ask the user to pick another model if that happens again."
         }
-        let is_plain = |block: &Data| block.has("type", "text") || block.has("type", "thinking");
-        let fault = match reply.stop {
-            Stop::ToolUse | Stop::Other => {
-                "The advisor stopped before it had answered. Ask again, or have the user pick another model."
-            }
-            _ if !answer.get("content").items().iter().all(is_plain) => {
-                "The advisor sent something other than text. Ask for words alone."
-            }
-            _ if reply.text.trim().is_empty() => {
-                "The advisor's reply has no text. Ask again, or have the user lower its reasoning level."
-            }
-            _ => return Ok(reply),
-        };
-        Err(Fault::new(Code::InvalidResponse, fault))
-    }
+        _ if !message.get("content").items().iter().all(is_plain) => {
+            "The advisor sent something other than text. Ask for words alone."
+        }
+        _ if reply.text.trim().is_empty() => {
+            "The advisor's reply has no text. Ask the user to lower its reasoning level if that happens again."
+        }
+        _ => return Ok(()),
+    };
+    Err(Fault::new(Code::InvalidResponse, fault))
 }
 
 /// A consultation as it stood when the call began.
@@ -240,20 +246,6 @@ impl Earlier {
         let Consultation { terms, messages, context_tokens, spent, .. } = consultation;
         Self { terms: terms.clone(), messages: messages.clone(), tokens: *context_tokens, cost: spent.usage.cost.total }
     }
-}
-
-fn check(ask: &Ask) -> Result<(), Fault> {
-    let fault = match ask {
-        Ask { message, .. } if message.trim().is_empty() => "`message` is blank. Write what the advisor should know.",
-        Ask { session: Some(id), .. } if id.trim().is_empty() => {
-            "`session` is blank. Leave it out to start a consultation."
-        }
-        Ask { session: Some(_), preset: Some(_), .. } => {
-            "`preset` is fixed when a consultation starts. Leave out one of the two."
-        }
-        _ => return Ok(()),
-    };
-    Err(Fault::new(Code::InvalidArgument, fault))
 }
 
 /// Pi lowers a request's output limit as its input nears the window, down to one token that is still paid for.

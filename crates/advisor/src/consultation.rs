@@ -59,6 +59,9 @@ pub struct Turn {
     pub truncated: bool,
     /// Whether the user asked, and not the agent.
     pub by_user: bool,
+    /// The user's own question, if the message is a review and so holds more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<String>,
     #[serde(flatten)]
     pub spent: Spent,
 }
@@ -75,9 +78,20 @@ pub struct Consultation {
     history_bytes: usize,
 }
 
-/// The open consultations of the active branch, oldest first.
+/// The consultations of the active branch.
 #[derive(Default)]
-pub struct Consultations(pub Vec<Consultation>);
+pub struct Consultations {
+    /// Oldest first.
+    pub open: Vec<Consultation>,
+    pub last_asked_by_user: Option<String>,
+}
+
+impl Turn {
+    /// The message, without what a review adds to it.
+    pub fn question(&self) -> &str {
+        self.review.as_ref().unwrap_or(&self.message)
+    }
+}
 
 impl Record {
     pub fn new(session: &str, event: Event) -> Self {
@@ -97,18 +111,21 @@ impl Consultations {
     }
 
     pub fn get(&mut self, id: &str) -> Option<&mut Consultation> {
-        self.0.iter_mut().find(|consultation| consultation.id == id)
+        self.open.iter_mut().find(|consultation| consultation.id == id)
     }
 
     /// `replay` is the provider's state for a turn that has just been taken.
     pub fn apply(&mut self, pi: &dyn Pi, Record { session, event, .. }: Record, replay: Option<Value>) {
         match event {
             Event::Turn { terms, turn } => {
-                self.0.extend(terms.map(|terms| Consultation::new(pi, session.clone(), *terms)));
+                if turn.by_user {
+                    self.last_asked_by_user = Some(session.clone());
+                }
+                self.open.extend(terms.map(|terms| Consultation::new(pi, session.clone(), *terms)));
                 self.get(&session).into_iter().for_each(|open| open.add(pi, turn.clone(), replay.as_ref()));
             }
             Event::Failure(spent) => self.get(&session).into_iter().for_each(|open| open.spent += spent),
-            Event::Close => self.0.retain(|open| open.id != session),
+            Event::Close => self.open.retain(|open| open.id != session),
         }
     }
 }
@@ -142,7 +159,7 @@ impl Consultation {
     }
 
     pub fn listed(&self) -> Listed {
-        let words = self.turns.iter().take(1).flat_map(|turn| turn.message.split_whitespace());
+        let words = self.turns.iter().take(1).flat_map(|turn| turn.question().split_whitespace());
         Listed {
             session: self.id.clone(),
             preset: self.terms.preset,

@@ -1,15 +1,16 @@
 //! Failures. Each message is fixed text with a remedy, and never quotes a provider or a rejected reply.
 
-use pi_common::host::Thrown;
 use pi_common::models::{Selection, Unusable};
+use pi_common::request::{Cause, Failure, Reader};
 use pi_common::scoped::Scope;
 use pi_common::settings;
-use pi_common::tool::{Cause, Clue, Interrupt, word};
+use pi_common::tool::Interrupt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
 const OURS: &str = "advisor-error";
+const INVALID_TIMEOUT: &str = "sdk-invalid-timeout";
 const TOO_LONG: &str =
     "The consultation would not fit the advisor's window with a reply. Send less, or start a new one with a summary.";
 
@@ -89,6 +90,10 @@ impl Fault {
         )
     }
 
+    pub fn not_configured() -> Self {
+        Self::new(Code::NotConfigured, "No advisor model is set. Ask the user to choose one with /advisor.")
+    }
+
     pub fn busy() -> Self {
         Self::new(Code::Busy, "That consultation is waiting for a reply. Try again when it has come.")
     }
@@ -97,32 +102,22 @@ impl Fault {
         Self::over(TOO_LONG, Limit { resource: "context-tokens".into(), maximum: window.into(), actual: tokens.into() })
     }
 
-    /// The provider's count was above Pi's estimate.
-    pub fn refused_as_too_long() -> Self {
-        Self::new(Code::LimitExceeded, TOO_LONG)
-    }
-
     pub fn too_dear(max_cost: f64, cost: f64) -> Self {
         let [maximum, actual] = [max_cost, cost].map(|dollars| Number::from_f64(dollars).unwrap_or(0.into()));
-        let message =
-            "This request would take the consultation past the user's maxCost. Go on without it, or ask the user.";
+        let message = "This request would take the consultation past maxCost. Ask the user to raise it with /advisor maxCost, and start a new one.";
         Self::over(message, Limit { resource: "cost".into(), maximum, actual })
     }
 
-    pub fn provider_aborted() -> Self {
-        Self::provider(Cause::Unknown, "provider-aborted", None, None)
-    }
-
-    /// From the `errorMessage` of a failed reply.
-    pub fn provider_error(provider: &str, error: &str) -> Self {
-        if matches!(error, "timeout must be an integer" | "timeout must be a positive integer") {
-            return Self::provider(Cause::Unknown, "sdk-error", None, Some("sdk-invalid-timeout"));
-        }
-        let Clue { cause, status, rest } = Clue::read(error);
-        let wants_tools =
-            (provider, status) == ("xai", Some(400)) && rest.contains("tool_choice") && rest.contains("no tools");
-        let category = if cause == Cause::Unknown { "provider-error".into() } else { word(&cause) };
-        Self::provider(cause, &category, status, wants_tools.then_some("tool-choice-without-tools"))
+    /// `code` is from [`known_error`].
+    pub fn of_request(failure: Failure, code: Option<&str>) -> Self {
+        let category = match failure.cause {
+            // The provider's count was above Pi's estimate.
+            Cause::TooLong => return Self::new(Code::LimitExceeded, TOO_LONG),
+            _ if code == Some(INVALID_TIMEOUT) => "sdk-error",
+            _ => failure.category(),
+        };
+        let message = format!("The advisor's request failed: {}. {}", failure.what(), failure.remedy(Reader::Model));
+        Self::explained(&message, category, failure.status, code)
     }
 
     /// The session could not be written.
@@ -139,10 +134,6 @@ impl Fault {
         Self { limit: Some(Box::new(limit)), ..Self::new(Code::LimitExceeded, message) }
     }
 
-    fn provider(cause: Cause, category: &str, status: Option<u16>, code: Option<&str>) -> Self {
-        Self::explained(&format!("The advisor's request failed{}", cause.remedy()), category, status, code)
-    }
-
     fn explained(message: &str, category: &str, http_status: Option<u16>, code: Option<&str>) -> Self {
         let diagnostics = Diagnostics {
             category: category.into(),
@@ -154,11 +145,13 @@ impl Fault {
     }
 }
 
-impl From<Thrown> for Fault {
-    fn from(thrown: Thrown) -> Self {
-        let cause = Cause::of_thrown(&thrown);
-        Self::provider(cause, &word(&cause), None, None)
+/// A code for those of the providers' errors that have one known cause.
+pub fn known_error(provider: &str, error: &str) -> Option<&'static str> {
+    if matches!(error, "timeout must be an integer" | "timeout must be a positive integer") {
+        return Some(INVALID_TIMEOUT);
     }
+    let wants_tools = provider == "xai" && error.contains("tool_choice") && error.contains("no tools");
+    wants_tools.then_some("tool-choice-without-tools")
 }
 
 impl From<Interrupt> for Fault {
@@ -169,7 +162,7 @@ impl From<Interrupt> for Fault {
             }
             Interrupt::Timeout => Self::new(
                 Code::Timeout,
-                "The advisor did not answer in time. The user can allow more with /advisor timeout.",
+                "The advisor did not answer in time. Ask the user to allow more with /advisor timeout.",
             ),
         }
     }
@@ -184,7 +177,7 @@ impl From<Unusable> for Fault {
         };
         Self::new(
             code,
-            &format!("The advisor's model cannot be used: {unusable}. The user can change it with /advisor."),
+            &format!("The advisor's model cannot be used: {unusable}. Ask the user to change it with /advisor."),
         )
     }
 }
@@ -200,18 +193,12 @@ impl From<settings::Error> for Fault {
 mod tests {
     use super::*;
 
-    fn check(provider: &str, error: &str, expected: &str) {
-        let Diagnostics { category, http_status, code, .. } =
-            *Fault::provider_error(provider, error).diagnostics.unwrap();
-        assert_eq!(format!("{category} {http_status:?} {code:?}"), expected);
-    }
-
     #[test]
-    fn known_errors_get_a_category_and_the_rest_none() {
-        check("a", "timeout must be an integer", r#"sdk-error None Some("sdk-invalid-timeout")"#);
-        check("openai", "OpenAI API error (418): teapot", "provider-error Some(418) None");
-        check("a", "something else", "provider-error None None");
+    fn known_errors_get_a_code_and_the_rest_none() {
         let refusal = "xai API error (400): A tool_choice was set on the request but no tools were specified.";
-        check("xai", refusal, r#"provider-rejection Some(400) Some("tool-choice-without-tools")"#);
+        assert_eq!(known_error("xai", refusal), Some("tool-choice-without-tools"));
+        assert_eq!(known_error("a", refusal), None);
+        let fault = Fault::of_request(Cause::Unknown.into(), known_error("a", "timeout must be an integer"));
+        assert_eq!(fault.diagnostics.unwrap().category, "sdk-error");
     }
 }

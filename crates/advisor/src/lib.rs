@@ -3,9 +3,10 @@
 //! | Module | Job |
 //! |---|---|
 //! | `protocol`, `fault`, `prompts` | What the agent and the advisor are told |
-//! | `consultation`, `replay` | A consultation's history, in the session and in memory |
+//! | `consultation`, `replay`, `state` | A consultation's history, in the session and in memory |
 //! | `consult` | One message and its reply |
-//! | `settings`, `commands`, `waiting`, `view` | What the user types and sees |
+//! | `review` | What the user can have sent of the session |
+//! | `settings`, `commands`, `view` | What the user types and sees |
 
 mod commands;
 mod consult;
@@ -15,11 +16,12 @@ mod fault;
 mod prompts;
 mod protocol;
 mod replay;
+mod review;
 mod settings;
+mod state;
 mod view;
-mod waiting;
 
-pub use extension::Advisor;
+pub use state::Advisor;
 
 #[cfg(target_family = "wasm")]
 pi_bridge::export!(Advisor);

@@ -2,10 +2,10 @@
 
 use pi_common::models::Selection;
 use pi_common::reply::Usage;
-use pi_common::tool::{Spent, definition};
+use pi_common::tool::{Spent, definition, with_guidelines};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::fault::Fault;
 use crate::prompts::{self, Preset};
@@ -21,7 +21,7 @@ pub struct Ask {
     pub message: String,
     /// The consultation to continue.
     pub session: Option<String>,
-    /// How the advisor works. Only for a new consultation.
+    /// How the advisor works. A consultation keeps the one that it started with.
     pub preset: Option<Preset>,
     /// Adds technical detail to a failure.
     pub diagnostics: Option<bool>,
@@ -129,11 +129,9 @@ impl<T> Outcome<T> {
 
 /// The three tools, as Pi defines them.
 pub fn definitions() -> [Value; 3] {
-    let mut ask = definition::<Ask, Outcome<Advice>>(ASK, "Advisor", prompts::DESCRIPTION, [true, false, true]);
-    ask["promptSnippet"] = prompts::SNIPPET.into();
-    ask["promptGuidelines"] = json!(prompts::GUIDELINES);
+    let ask = definition::<Ask, Outcome<Advice>>(ASK, "Advisor", prompts::DESCRIPTION, [true, false, true]);
     [
-        ask,
+        with_guidelines(ask, prompts::SNIPPET, &prompts::GUIDELINES),
         definition::<List, Outcome<Listing>>(
             LIST,
             "Advisor sessions",

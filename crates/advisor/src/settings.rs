@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 pub const SPEC: Spec = Spec {
     name: "advisor",
-    custom_type: "advisor-settings",
     most_bytes: 16_384,
     default_timeout: Timeout(300_000),
     roles: &[Role {
@@ -16,6 +15,7 @@ pub const SPEC: Spec = Spec {
         kind: Kind::Chat,
         slots: &[Word("model"), Provider(Kind::Chat), Model(Kind::Chat)],
         question: "Who advises?",
+        help: "choose the advisor",
     }],
     counts: &[],
 };

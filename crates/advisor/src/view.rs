@@ -2,6 +2,7 @@
 
 use pi_common::host::{Data, Part, Subject};
 use pi_common::reply::Usage;
+use pi_common::request::for_person;
 use pi_common::text::count;
 use pi_common::tool::{exact_usage, token_counts, word};
 use pi_common::view::{Row, Span, Style, line};
@@ -12,6 +13,8 @@ use crate::protocol::{self, Advice, Closed, Failed, Listed, Listing, Outcome, To
 
 pub const CUT_OFF: &str = "The reply was cut off at the model's output limit.";
 const COLLAPSED_ROWS: usize = 8;
+/// Enough of an id for the commands to know it by.
+const SHORT_ID_BYTES: usize = 12;
 const NONE_OPEN: &str = "No consultation is open.";
 
 pub fn draw(subject: &Subject) -> Vec<Row> {
@@ -28,12 +31,15 @@ pub fn draw(subject: &Subject) -> Vec<Row> {
     rows.unwrap_or_else(|| vec![line(Style::Error, "The call gave no result that can be shown.")])
 }
 
+/// What is going on, for a reply of which this much has come.
+pub fn status(text: &str) -> &'static str {
+    if text.is_empty() { "Waiting for the advisor…" } else { "The advisor is writing…" }
+}
+
 /// The end of a reply that is still coming.
-pub fn streaming(text: &str, rows: usize) -> Vec<Row> {
-    if text.is_empty() {
-        return vec![line(Style::Muted, "Waiting for the advisor…")];
-    }
-    vec![line(Style::Muted, "The advisor is writing…"), Row::Tail(vec![Style::ToolOutput.lines(text.trim())], rows)]
+fn streaming(text: &str, rows: usize) -> Vec<Row> {
+    let tail = (!text.is_empty()).then(|| Row::Tail(vec![Style::ToolOutput.lines(text.trim())], rows));
+    [line(Style::Muted, status(text))].into_iter().chain(tail).collect()
 }
 
 pub fn heading(advice: &Advice) -> String {
@@ -79,13 +85,16 @@ fn response(text: &str, truncated: bool, subject: &Subject) -> Vec<Row> {
 fn own_turn(data: &Data) -> Vec<Row> {
     let record = (data.get("byUser").json() == true).then(|| Record::read(data)).flatten();
     let Some(Record { session, event: Event::Turn { turn, .. }, .. }) = record else { return Vec::new() };
+    let kind = if turn.review.is_some() { "Session review" } else { "Advisory" };
+    let id = &session[..session.floor_char_boundary(SHORT_ID_BYTES)];
     let mut rows = vec![
-        line(Style::Accent, &format!("Advisory · not shown to the agent · {session}")),
-        line(Style::Muted, &turn.message),
+        line(Style::Accent, &format!("{kind} · not shown to the agent · {id}")),
+        line(Style::Muted, turn.question()),
         line(Style::Text, turn.response.trim()),
     ];
     rows.extend(turn.truncated.then(|| line(Style::Warning, CUT_OFF)));
-    rows.push(line(Style::Dim, &format!("{} ${:.3}", token_counts(&turn.spent.usage), turn.spent.usage.cost.total)));
+    let (counts, cost) = (token_counts(&turn.spent.usage), turn.spent.usage.cost.total);
+    rows.push(line(Style::Dim, &format!("{counts} ${cost:.3} · /advisor share passes it on")));
     rows
 }
 
@@ -118,7 +127,7 @@ fn either<T>(outcome: Outcome<T>, draw: impl FnOnce(T) -> Vec<Row>) -> Vec<Row> 
 
 fn failure(Failed { error, spent, totals, .. }: &Failed) -> Vec<Row> {
     let Fault { code, message, limit, diagnostics } = error;
-    let mut rows = vec![line(Style::Error, &format!("{}: {message}", word(code)))];
+    let mut rows = vec![line(Style::Error, &format!("{}: {}", word(code), for_person(message)))];
     rows.extend(
         limit
             .iter()

@@ -2,18 +2,18 @@
 
 use pi_common::host::Data;
 use pi_common::models::{Level, Model};
-use pi_common::reply::{Reply, Stop};
-use pi_common::tool::exchange_options;
+use pi_common::reply::{self, Stop, text_of};
+use pi_common::request::{self, Route};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::call::{Asker, Call};
 use crate::conversation::{self, Excerpt};
-use crate::decision::Call;
 use crate::fault::{Code, Fault, Phase, require};
-use crate::meter::{REPLY_TOKENS, chars};
+use crate::meter::chars;
 use crate::prompts;
-use crate::protocol::{Collection, Scope, Source};
 use crate::question::Question;
+use crate::sources::{Collection, Scope, Source};
 use crate::state::{self, Draft, SECTIONS, State};
 use crate::workspace::{self, Output, Request, guard};
 
@@ -23,7 +23,8 @@ pub struct Builder<'a> {
     call: &'a Call<'a>,
     question: &'a Question,
     model: &'a Model,
-    options: Value,
+    level: Level,
+    route: Route,
     /// The system prompt and the tools.
     preamble: Data,
     messages: Vec<Data>,
@@ -50,13 +51,12 @@ impl<'a> Builder<'a> {
         tools.extend(question.context.has_workspace().then(workspace::offered).into_iter().flatten());
         let preamble = json!({"systemPrompt": prompts::BUILDER, "tools": tools});
         call.transcript.record("Builder: system prompt", || prompts::BUILDER.into());
-        let mut options = exchange_options(&call.pi.files().uuid(), level);
-        options["maxTokens"] = REPLY_TOKENS.into();
         Self {
             call,
             question,
             model,
-            options,
+            level,
+            route: Route::Exchange(call.pi.files().uuid()),
             chars: chars(&preamble),
             preamble: call.pi.data(preamble),
             messages: Vec::new(),
@@ -84,7 +84,8 @@ impl<'a> Builder<'a> {
                 break;
             } else if std::mem::replace(&mut was_reminded, true) {
                 self.call.enter(Phase::StateValidation);
-                let message = "The builder stopped without a whole brief. Ask again, or have the user pick another.";
+                let message =
+                    "The builder stopped without a whole brief. Ask the user to pick another if that happens again.";
                 return Err(Fault::new(Code::InvalidState, message));
             } else {
                 self.tell(&json!({"note": prompts::UNFINISHED, "status": self.status(true)}));
@@ -135,12 +136,16 @@ impl<'a> Builder<'a> {
         let Call { pi, ctx, meter, transcript, .. } = self.call;
         self.call.enter(Phase::Builder);
         self.requests_left -= 1;
-        let (catalog, context) = (ctx.catalog(), self.preamble.with("messages", pi.list(self.messages.clone())));
-        let request = catalog.chat(self.model, context, meter.deadline.options(self.options.clone()));
-        let message = meter.send(self.model, self.chars, request).await?;
-        let (reply, content) = (Reply::read(&message), message.get("content").json());
+        let context = self.preamble.with("messages", pi.list(self.messages.clone()));
+        let request = request::Request::new(pi.clone(), ctx.catalog(), self.model.clone(), context);
+        let request = request.level(self.level).route(self.route.clone());
+        let reply::Answer { message, reply } = meter.send(self.model, self.chars, request).await?;
+        let content = message.get("content").json();
         let uses = self.tool_uses(reply.stop, &content).map_err(|fault| {
-            Fault::new(Code::BuilderFailed, &format!("{fault} Ask again, or have the user pick another builder."))
+            Fault::new(
+                Code::BuilderFailed,
+                &format!("{fault} Ask the user to pick another builder if that happens again."),
+            )
         })?;
         transcript.record("Builder: reply", || {
             uses.iter().fold(reply.text, |text, it| format!("{text}\n{} {}", it.name, it.arguments))
@@ -196,7 +201,6 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    /// Goes through Pi, so that the user's hooks see the call, and reads the result as they left it.
     async fn look(&mut self, it: &ToolUse) -> Result<Answer, Fault> {
         // Pi's own refusal of bad arguments could not be told from a hook's.
         let path = match Request::read(&it.name, &it.arguments) {
@@ -205,13 +209,13 @@ impl<'a> Builder<'a> {
         };
         // A hook that refuses `a` must not be passed by `./a`.
         let mut arguments = it.arguments.clone();
+        // Under strict sampling, an argument that is not meant comes as null.
+        arguments.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
         arguments["path"] = path.as_str().into();
         self.call.enter(Phase::Evidence);
         self.collection.evidence_calls += 1;
-        let deadline = &self.call.meter.deadline;
-        let outcome = deadline.run(self.call.ctx.execute_tool(&it.name, arguments, &**deadline.signal()));
-        let outcome = outcome.await?.ok();
-        let output = outcome.as_ref().map(|outcome| Output::read(&conversation::text_of(&outcome.get("result"))));
+        let outcome = self.call.meter.deadline.run(self.execute(&it.name, arguments)).await?;
+        let output = outcome.as_ref().map(|outcome| Output::read(&text_of(&outcome.get("result"))));
         let is_error = outcome.is_none_or(|outcome| outcome.get("isError").json() == true);
         match output {
             Some(output) if !is_error => Ok(Ok(self.cite(&format!("{}:{path}", it.name), &output))),
@@ -221,6 +225,17 @@ impl<'a> Builder<'a> {
                 Err(Fault::refused())
             }
         }
+    }
+
+    /// Goes through Pi where it can, so that the user's hooks see the call and can change its result.
+    async fn execute(&self, tool: &str, arguments: Value) -> Option<Data> {
+        let Call { pi, ctx, meter, asker, .. } = self.call;
+        let signal = &**meter.deadline.signal();
+        if *asker == Asker::Agent {
+            return ctx.execute_tool(tool, arguments, signal).await.ok();
+        }
+        let result = workspace::run(&**pi, tool, &arguments, &ctx.cwd(), Some(signal)).await;
+        Some(pi.data(json!({"isError": result["isError"], "result": result})))
     }
 
     fn cite(&mut self, name: &str, output: &Output) -> Value {

@@ -1,9 +1,11 @@
 //! The odds. A classifier can favour a place in the list, so it is asked twice, the second time in reverse.
 
 use pi_common::models::Model;
+use pi_common::reply::Stop;
+use pi_common::request::Request;
 use serde_json::{Map, Value, json};
 
-use crate::decision::Call;
+use crate::call::Call;
 use crate::fault::{Code, Fault, Phase};
 use crate::meter::chars;
 use crate::protocol::Odds;
@@ -26,15 +28,15 @@ pub async fn weigh(
         let decision = json!({"type": "choice", "instructions": question.question, "criteria": choices});
         let context = json!({"state": state, "questions": {"decision": decision}});
         call.transcript.record("Classifier: request", || format!("{context:#}"));
-        let (catalog, size) = (call.ctx.catalog(), chars(&context));
-        let request = catalog.classify(model, call.pi.data(context), call.meter.deadline.options(json!({})));
+        let size = chars(&context);
+        let request = Request::new(call.pi.clone(), call.ctx.catalog(), model.clone(), call.pi.data(context));
         let result = call.meter.send(model, size, request).await?;
-        if !result.has("stopReason", "stop") {
+        if result.reply.stop != Stop::Stop {
             return Err(Fault::new(Code::ClassifierFailed, "The classifier stopped before it had answered."));
         }
         call.enter(Phase::AnswerValidation);
-        let message = "The classifier's answer is not a distribution over the choices. Have the user pick another.";
-        let odds = odds(&result.get("answers").get("decision").json(), &choices);
+        let message = "The classifier's answer is not a distribution over the choices. Ask the user to pick another.";
+        let odds = odds(&result.message.get("answers").get("decision").json(), &choices);
         let odds = odds.ok_or_else(|| Fault::new(Code::InvalidAnswer, message))?;
         call.transcript.record("Classifier: reply", || format!("{:#}", json!(odds)));
         Ok(odds)

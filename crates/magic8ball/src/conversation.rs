@@ -1,7 +1,8 @@
 //! The part of the conversation that the builder reads.
 
-use checkpoint::mask;
+use mask::mask;
 use pi_common::host::Data;
+use pi_common::reply::text_of;
 
 use crate::protocol::TOOL;
 
@@ -43,12 +44,6 @@ pub fn excerpt(messages: &[Data]) -> Excerpt {
     excerpt.truncated |= tail.len() > room;
     excerpt.text += &tail[tail.ceil_char_boundary(tail.len().saturating_sub(room))..];
     excerpt
-}
-
-/// The text blocks of a message or a tool result.
-pub fn text_of(message: &Data) -> String {
-    let content = message.get("content");
-    content.text().unwrap_or_else(|| pi_common::reply::Reply::read(message).text)
 }
 
 fn spoken(message: &Data, role: &str) -> Option<String> {

@@ -1,9 +1,9 @@
 //! Failures. Each message is fixed text with a remedy, and never quotes a provider.
 
-use pi_common::host::{Data, Thrown};
 use pi_common::models::Unusable;
+use pi_common::request::{Failure, Reader};
 use pi_common::settings;
-use pi_common::tool::{Cause, Clue, Interrupt, word};
+use pi_common::tool::Interrupt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -92,28 +92,29 @@ impl Fault {
 
     /// Pi or a hook refused a workspace call. That is the user's word, so the builder may not try another way.
     pub fn refused() -> Self {
-        let message = "A workspace tool was refused or failed in Pi. Ask the user, or set context.workspace to false.";
+        let message =
+            "A workspace tool was refused or failed in Pi. Ask the user to allow it, or go without context.workspace.";
         Self { evidence_code: Some("tool-denied-or-failed".into()), ..Self::new(Code::EvidenceFailed, message) }
+    }
+
+    pub fn not_configured() -> Self {
+        Self::new(
+            Code::NotConfigured,
+            "A builder and a classifier must be set. Ask the user to choose them with /magic8ball.",
+        )
     }
 
     pub fn unusable(role: &str, why: Unusable) -> Self {
         let is_level = why == Unusable::UnsupportedReasoning;
-        let message = format!("The {role} cannot be used: {why}. The user can change it with /magic8ball.");
+        let message = format!("The {role} cannot be used: {why}. Ask the user to change it with /magic8ball.");
         Self::new(if is_level { Code::UnsupportedReasoning } else { Code::ModelUnavailable }, &message)
     }
 
-    /// The reply, unless its request failed. `code` tells whose it was.
-    pub fn unless_failed(code: Code, reply: Result<Data, Thrown>) -> Result<Data, Self> {
-        let (cause, category) = match reply {
-            Err(thrown) => (Cause::of_thrown(&thrown), word(&Cause::of_thrown(&thrown))),
-            Ok(reply) if reply.has("stopReason", "aborted") => (Cause::Unknown, "provider-aborted".into()),
-            Ok(reply) if reply.has("stopReason", "error") => {
-                (Clue::read(&reply.get("errorMessage").text().unwrap_or_default()).cause, "provider-error".into())
-            }
-            Ok(reply) => return Ok(reply),
-        };
+    /// `code` tells whose request it was.
+    pub fn of_request(code: Code, failure: Failure) -> Self {
         let role = if code == Code::BuilderFailed { "builder" } else { "classifier" };
-        Err(Self::categorised(code, &format!("The {role}'s request failed{}", cause.remedy()), &category))
+        let message = format!("The {role}'s request failed: {}. {}", failure.what(), failure.remedy(Reader::Model));
+        Self::categorised(code, &message, failure.category())
     }
 
     fn categorised(code: Code, message: &str, category: &str) -> Self {
@@ -127,7 +128,7 @@ impl From<Interrupt> for Fault {
         match interrupt {
             Interrupt::Cancelled => Self::new(Code::Cancelled, "The call was cancelled."),
             Interrupt::Timeout => {
-                Self::new(Code::Timeout, "The time ran out. The user can allow more with /magic8ball timeout.")
+                Self::new(Code::Timeout, "The time ran out. Ask the user to allow more with /magic8ball timeout.")
             }
         }
     }

@@ -3,14 +3,16 @@
 //! | Module | Job |
 //! |---|---|
 //! | `question`, `protocol`, `fault`, `prompts` | What the agent and the builder are told, and may say |
-//! | `decision`, `meter` | One call from start to end, and its limits |
-//! | `builder`, `conversation`, `state` | Gathering the facts |
+//! | `decision`, `call`, `meter` | One call from start to end, and its limits |
+//! | `builder`, `conversation`, `sources`, `state` | Gathering the facts |
 //! | `workspace` | The three tools that read the project, and their guard |
 //! | `classifier` | The odds, in both orders |
-//! | `settings`, `view`, `transcript`, `viewer` | What the user types and sees |
+//! | `settings`, `commands`, `typed`, `view`, `transcript`, `viewer` | What the user types and sees |
 
 mod builder;
+mod call;
 mod classifier;
+mod commands;
 mod conversation;
 mod decision;
 mod extension;
@@ -20,13 +22,15 @@ mod prompts;
 mod protocol;
 mod question;
 mod settings;
+mod sources;
 mod state;
 mod transcript;
+mod typed;
 mod view;
 mod viewer;
 mod workspace;
 
-pub use extension::Magic8Ball;
+pub use commands::Magic8Ball;
 pub use prompts::ABSTENTION;
 pub use question::ABSTAIN;
 

@@ -1,47 +1,51 @@
 //! Every request of a call passes here, to be held to the window, the price and the time, and to be counted.
 
 use std::cell::Cell;
+use std::rc::Rc;
 
-use pi_common::host::{Data, Thrown};
+use pi_common::host::Pi;
 use pi_common::models::{Kind, Model};
-use pi_common::reply::Usage;
+use pi_common::reply::Answer;
+use pi_common::request::Request;
 use pi_common::scoped::Dollars;
-use pi_common::tool::{Deadline, Spent};
+use pi_common::tool::{Deadline, Spent, record_usage};
 use serde_json::Value;
 
 use crate::fault::{Code, Fault, require};
+use crate::settings::SPEC;
 
-/// The builder's output limit.
-pub const REPLY_TOKENS: u64 = 2_048;
+/// A request to the builder is not paid for unless its window could hold a reply this long.
+const SHORTEST_REPLY: u64 = 2_048;
 const CHARS_PER_TOKEN: f64 = 3.5;
 
 pub struct Meter {
-    pub deadline: Deadline,
+    pub deadline: Rc<Deadline>,
     pub max_cost: Cell<Option<Dollars>>,
     pub spent: Cell<Spent>,
+    /// Is told each request's usage, if no tool result will carry the sum.
+    session: Option<Rc<dyn Pi>>,
 }
 
 impl Meter {
-    /// Starts `request`, whose JSON has `chars` characters, only if it is within the limits.
-    pub async fn send(
-        &self,
-        model: &Model,
-        chars: usize,
-        request: impl Future<Output = Result<Data, Thrown>>,
-    ) -> Result<Data, Fault> {
-        let (reply_tokens, failure) = match model.kind {
-            Kind::Chat => (REPLY_TOKENS, Code::BuilderFailed),
+    pub fn new(deadline: Rc<Deadline>, session: Option<Rc<dyn Pi>>) -> Self {
+        Self { deadline, max_cost: Cell::default(), spent: Cell::default(), session }
+    }
+
+    /// Sends `request`, whose JSON has `chars` characters, only if it is within the limits.
+    pub async fn send(&self, model: &Model, chars: usize, request: Request) -> Result<Answer, Fault> {
+        let (reply_tokens, code) = match model.kind {
+            Kind::Chat => (SHORTEST_REPLY, Code::BuilderFailed),
             Kind::Classifier => (0, Code::ClassifierFailed),
         };
         self.deadline.check()?;
         self.admit(model, (chars as f64 / CHARS_PER_TOKEN).ceil() as u64, reply_tokens)
             .map_err(|message| Fault::new(Code::BudgetExhausted, message))?;
-        let reply = self.deadline.run(request).await;
-        let usage: Option<Usage> = reply.iter().flatten().find_map(|reply| reply.get("usage").parse());
-        let mut spent = self.spent.get();
-        spent += Spent { usage: usage.unwrap_or_default(), usage_complete: usage.is_some() };
-        self.spent.set(spent);
-        Fault::unless_failed(failure, reply?)
+        let (mut sum, cost) = (self.spent.get(), Cell::default());
+        let sent = self.deadline.send(request, &cost).await;
+        sum += cost.get();
+        self.spent.set(sum);
+        self.session.iter().for_each(|pi| record_usage(&**pi, SPEC.name, &model.selection(), cost.get().usage));
+        sent?.map_err(|failure| Fault::of_request(code, failure))
     }
 
     fn admit(&self, model: &Model, input: u64, reply: u64) -> Result<(), &'static str> {
@@ -52,7 +56,7 @@ impl Meter {
         let least = self.spent.get().usage.cost.total + model.price(input, 0);
         require(
             self.max_cost.get().is_none_or(|most| least < most.0),
-            "The next request would pass the user's maxCost. Go on without it, or ask the user.",
+            "The next request would pass maxCost. Ask the user to raise it with /magic8ball maxCost.",
         )
     }
 }

@@ -6,13 +6,13 @@ use pi_common::models::Selection;
 use pi_common::tool::{self, Spent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use crate::fault::Fault;
 use crate::prompts;
 use crate::question::Question;
+use crate::sources::Collection;
 use crate::state::State;
-use crate::workspace::{Code, Range};
 
 pub const TOOL: &str = "magic8ball";
 
@@ -72,45 +72,6 @@ pub struct Models {
     pub classifier: Selection,
 }
 
-/// What the builder was shown.
-#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Collection {
-    pub conversation_truncated: bool,
-    pub evidence_calls: usize,
-    pub sources: Vec<String>,
-    pub evidence: Vec<Source>,
-}
-
-/// One citable source, without its content.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Source {
-    pub id: String,
-    pub scope: Scope,
-    pub source: String,
-    pub truncated: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub label: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub range: Option<Range>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub code: Option<Code>,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Scope {
-    Conversation,
-    Supplied,
-    Workspace,
-}
-
-impl Source {
-    pub fn new(id: &str, scope: Scope, source: &str, truncated: bool) -> Self {
-        Self { id: id.into(), scope, source: source.into(), truncated, label: None, range: None, code: None }
-    }
-}
-
 impl Odds {
     pub fn of(&self, id: &str) -> Option<f64> {
         self.probabilities.get(id)?.as_f64()
@@ -118,9 +79,7 @@ impl Odds {
 }
 
 pub fn definition() -> Value {
-    let mut definition =
+    let definition =
         tool::definition::<Question, Outcome>(TOOL, "Magic 8-ball", prompts::DESCRIPTION, [true, false, true]);
-    definition["promptSnippet"] = prompts::SNIPPET.into();
-    definition["promptGuidelines"] = json!(prompts::GUIDELINES);
-    definition
+    tool::with_guidelines(definition, prompts::SNIPPET, &prompts::GUIDELINES)
 }

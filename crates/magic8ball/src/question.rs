@@ -64,7 +64,9 @@ impl Question {
     /// The error names the rule that was broken.
     pub fn read(arguments: &Data) -> Result<Self, &'static str> {
         let mut raw = arguments.json();
-        let question = Self::deserialize(&raw).map_err(|_| BAD_ARGUMENTS)?;
+        let mut question = Self::deserialize(&raw).map_err(|_| BAD_ARGUMENTS)?;
+        // Some models give every optional argument, and leave blank those that they do not mean.
+        question.context.supplied.iter_mut().for_each(|it| _ = it.label.take_if(|label| !is_filled(label)));
         raw.get_mut("context").and_then(Value::as_object_mut).and_then(|context| context.remove("supplied"));
         require(raw.to_string().len() <= MOST_BYTES, "The input, without context.supplied, is over 16000 bytes.")?;
         require(is_filled(&question.question), "`question` is blank.")?;
@@ -112,10 +114,7 @@ impl Sources {
             files.iter().all(|path| guard::allows_file(guard::tidy(path))),
             "A path in context.files is not relative, or names a hidden or credential file.",
         )?;
-        require(
-            supplied.iter().all(|it| is_filled(&it.content) && it.label.as_deref().is_none_or(is_filled)),
-            "A content or label in context.supplied is blank.",
-        )?;
+        require(supplied.iter().all(|it| is_filled(&it.content)), "A content in context.supplied is blank.")?;
         require(
             supplied.len() <= MOST_ITEMS
                 && supplied.iter().all(|it| json!(it).to_string().len() <= MOST_SUPPLIED_BYTES)
@@ -129,7 +128,7 @@ pub fn is_filled(text: &str) -> bool {
     !text.trim().is_empty()
 }
 
-fn is_id(id: &str) -> bool {
+pub fn is_id(id: &str) -> bool {
     id.len() <= 64
         && id.starts_with(|c: char| c.is_ascii_alphabetic())
         && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')

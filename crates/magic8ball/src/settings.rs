@@ -11,7 +11,6 @@ pub const DEFAULT_REQUESTS: u64 = 24;
 
 pub const SPEC: Spec = Spec {
     name: "magic8ball",
-    custom_type: "magic8ball-settings",
     most_bytes: 16_000,
     default_timeout: Timeout(120_000),
     roles: &[
@@ -20,12 +19,14 @@ pub const SPEC: Spec = Spec {
             kind: Kind::Chat,
             slots: &[Word("builder"), Provider(Kind::Chat), Model(Kind::Chat)],
             question: "Who gathers the facts?",
+            help: "choose who gathers the facts",
         },
         Role {
             key: "classifier",
             kind: Kind::Classifier,
             slots: &[Word("classifier"), Provider(Kind::Classifier), Model(Kind::Classifier)],
             question: "Who weighs them?",
+            help: "choose who weighs them",
         },
     ],
     counts: &[Count {

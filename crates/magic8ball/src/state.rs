@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::fault::require;
-use crate::protocol::Source;
 use crate::question::is_filled;
+use crate::sources::Source;
 
 const MOST_BYTES: usize = 12_000;
 

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use checkpoint::mask;
+use mask::mask;
 use pi_common::text::sanitise;
 use pi_common::tool::word;
 

@@ -1,14 +1,18 @@
 //! Calls and results in the transcript.
 
 use pi_common::host::{Part, Subject};
+use pi_common::reply::text_of;
+use pi_common::request::for_person;
 use pi_common::text::bar;
 use pi_common::tool::{Spent, exact_usage, word};
 use pi_common::view::{Row, Style, line};
+use serde_json::Value;
 
-use crate::conversation::text_of;
-use crate::fault::Stage;
-use crate::protocol::{Collection, Decided, Failed, Odds, Source, TOOL};
+use crate::fault::{Fault, Stage};
+use crate::protocol::{Decided, Failed, Odds, TOOL};
+use crate::sources::{Collection, Source};
 use crate::state::State;
+use crate::typed::{self, Record};
 use crate::workspace::Output;
 
 const COLLAPSED_ROWS: usize = 8;
@@ -16,22 +20,37 @@ const COLLAPSED_ROWS: usize = 8;
 pub fn draw(subject: &Subject) -> Vec<Row> {
     let details = subject.data.get("details");
     let rows = match subject.part {
-        Part::Call => Some(call(subject)),
+        Part::Call => Some(call(&subject.name, &subject.data.json())),
+        Part::Entry => {
+            let known = subject.data.get("data").parse().filter(|it: &Record| it.version == typed::VERSION);
+            Some(known.map(|it| record(&it, subject.width, subject.expanded)).unwrap_or_default())
+        }
         _ if subject.name != TOOL => Some(vec![evidence(subject)]),
         _ if subject.partial => details.get("stage").parse().map(|stage| vec![line(Style::Muted, progress(stage))]),
-        _ if details.get("ok").json() == true => details.parse().map(|it| decided(&it, subject)),
+        _ if details.get("ok").json() == true => {
+            details.parse().map(|it| decided(&it, subject.width, subject.expanded))
+        }
         _ => details.parse().map(|it| failed(&it, subject.expanded)),
     };
     // Pi's own refusals, such as of arguments that break the schema, have only text.
     rows.unwrap_or_else(|| vec![line(Style::Error, &text_of(&subject.data))])
 }
 
-fn call(subject: &Subject) -> Vec<Row> {
-    let about = ["question", "path", "text"].into_iter().filter_map(|key| subject.data.get(key).text());
-    let title = [Style::ToolTitle.label(&subject.name)].into_iter();
+/// The user's own question with its answer.
+pub fn record(record: &Record, width: usize, expanded: bool) -> Vec<Row> {
+    let unseen = line(Style::Dim, "Not shown to the agent.");
+    [call(TOOL, &record.arguments), decided(&record.result, width, expanded), vec![unseen]].concat()
+}
+
+pub fn fault_line(fault: &Fault) -> String {
+    format!("{} in {}: {}", word(&fault.code), word(&fault.stage), for_person(&fault.message))
+}
+
+fn call(tool: &str, arguments: &Value) -> Vec<Row> {
+    let about = ["question", "path", "text"].into_iter().filter_map(|key| arguments[key].as_str());
+    let title = [Style::ToolTitle.label(tool)].into_iter();
     let title = Row::Wrapped(title.chain(about.map(|text| Style::Text.lines(&format!(" {text}")))).collect());
-    let responses = subject.data.get("responses").json();
-    let options = responses.as_object().into_iter().flatten().map(|(id, text)| {
+    let options = arguments["responses"].as_object().into_iter().flatten().map(|(id, text)| {
         Row::Wrapped(vec![Style::Accent.label(&format!("{id}: ")), Style::Muted.lines(text.as_str().unwrap_or(""))])
     });
     [title].into_iter().chain(options).collect()
@@ -42,7 +61,7 @@ fn evidence(subject: &Subject) -> Row {
     Row::Head(vec![text], if subject.expanded { usize::MAX } else { COLLAPSED_ROWS }, Style::Muted.label("…"))
 }
 
-fn progress(stage: Stage) -> &'static str {
+pub fn progress(stage: Stage) -> &'static str {
     match stage {
         Stage::Preparation => "Preparing…",
         Stage::Collection => "Gathering facts…",
@@ -51,12 +70,12 @@ fn progress(stage: Stage) -> &'static str {
     }
 }
 
-fn decided(it: &Decided, subject: &Subject) -> Vec<Row> {
+fn decided(it: &Decided, width: usize, expanded: bool) -> Vec<Row> {
     let mut rows = vec![match it.abstained {
         true => line(Style::Warning, "Advisory: abstained, the facts do not settle it"),
         false => line(Style::Success, &format!("Advisory: {}", it.odds.answer)),
     }];
-    rows.extend(bars(&it.odds, subject.width));
+    rows.extend(bars(&it.odds, width));
     rows.push(match &it.reversed {
         Some(reversed) if it.order_sensitive == Some(true) => {
             line(Style::Warning, &format!("The order matters: reversed, {} wins.", reversed.answer))
@@ -67,7 +86,7 @@ fn decided(it: &Decided, subject: &Subject) -> Vec<Row> {
     let confidence =
         format!("Confidence {:.1}%: how peaked the odds are, not how likely right.", it.odds.confidence * 100.0);
     rows.extend([line(Style::Muted, &confidence), usage(&it.spent)]);
-    if subject.expanded {
+    if expanded {
         let (builder, classifier) = (&it.models.builder, &it.models.classifier);
         rows.extend(section("Models", [format!("Builder {}", builder.in_full()), format!("Classifier {classifier}")]));
         rows.extend(facts(&it.state, &it.collection));
@@ -95,8 +114,7 @@ fn bars(odds: &Odds, width: usize) -> Vec<Row> {
 }
 
 fn failed(Failed { error, state, collection, spent, .. }: &Failed, expanded: bool) -> Vec<Row> {
-    let mut rows =
-        vec![line(Style::Error, &format!("{} in {}: {}", word(&error.code), word(&error.stage), error.message))];
+    let mut rows = vec![line(Style::Error, &fault_line(error))];
     rows.extend(error.evidence_code.iter().map(|code| line(Style::Muted, &format!("Evidence: {code}"))));
     rows.extend(
         error.diagnostics.iter().map(|it| line(Style::Muted, &format!("{}: {}", word(&it.phase), it.category))),

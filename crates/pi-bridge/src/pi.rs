@@ -85,6 +85,10 @@ impl Pi for JsPi {
         self.api.call("getAllTools", args![]).data()
     }
 
+    fn commands(&self) -> Data {
+        self.api.call("getCommands", args![]).data()
+    }
+
     fn active_tools(&self) -> Vec<String> {
         self.api.call("getActiveTools", args![]).read().unwrap_or_default()
     }

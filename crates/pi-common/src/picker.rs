@@ -44,8 +44,14 @@ pub async fn ask_suggesting(
 ) -> Result<Option<Model>, String> {
     let models = choosable(&*ctx.catalog(), choices.kind).await;
     if models.is_empty() {
-        let kind = if choices.kind == Kind::Chat { "chat" } else { "classifier" };
-        return Err(format!("No {kind} model has credentials. Use /login, or add one to models.json."));
+        return Err(match choices.kind {
+            Kind::Chat => "No chat model has credentials. Use /login, or add one to models.json.",
+            Kind::Classifier => {
+                "No classifier model has credentials. Use /login with a provider that has one, such as OpenAI, \
+                 OpenRouter, GitHub Copilot or TypeSafe, or load a local model with /llama."
+            }
+        }
+        .into());
     }
     let picker = Rc::new(Picker::new(choices, suggested, models, Box::new(move |query, texts| pi.fuzzy(query, texts))));
     let index = match ctx.mode() {

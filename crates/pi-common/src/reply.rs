@@ -81,15 +81,20 @@ pub struct Cost {
     pub total_from_provider: Option<bool>,
 }
 
+/// The text of any message or tool result, its blocks joined by newlines.
+pub fn text_of(message: &Data) -> String {
+    let content = message.get("content");
+    let blocks = content.items().into_iter().filter(|block| block.has("type", "text"));
+    content.text().into_iter().chain(blocks.filter_map(|block| block.get("text").text())).collect::<Vec<_>>().join("\n")
+}
+
 impl Reply {
     /// Reads an assistant message or a classifier's result.
     pub fn read(message: &Data) -> Self {
         let blocks = message.get("content").items();
-        let texts =
-            blocks.iter().filter(|block| block.has("type", "text")).filter_map(|block| block.get("text").text());
         Self {
             stop: message.get("stopReason").parse().unwrap_or_default(),
-            text: texts.collect::<Vec<_>>().join("\n"),
+            text: text_of(message),
             calls_tools: blocks.iter().any(|block| block.has("type", "toolCall")),
             usage: message.get("usage").parse().unwrap_or_default(),
         }
@@ -137,5 +142,28 @@ impl Add for Usage {
     fn add(mut self, more: Self) -> Self {
         self += more;
         self
+    }
+}
+
+/// What requests have cost so far.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Spent {
+    /// The sum of the replies' usage.
+    pub usage: Usage,
+    /// False if a request began and its usage never came.
+    pub usage_complete: bool,
+}
+
+impl Default for Spent {
+    fn default() -> Self {
+        Self { usage: Usage::default(), usage_complete: true }
+    }
+}
+
+impl AddAssign for Spent {
+    fn add_assign(&mut self, more: Self) {
+        self.usage += more.usage;
+        self.usage_complete &= more.usage_complete;
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use crate::PATIENCE;
+use crate::patience;
 
 pub struct Journal<T>(Arc<(Mutex<Vec<T>>, Condvar)>);
 
@@ -21,9 +21,9 @@ impl<T: Clone> Journal<T> {
         self.items()[start..].to_vec()
     }
 
-    /// The items from `start` on, as they arrive. It ends when [`PATIENCE`] has run out.
+    /// The items from `start` on, as they arrive. It ends when [`patience`] has run out.
     pub fn follow(&self, start: usize) -> impl Iterator<Item = T> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + patience();
         (start..).map_while(move |index| {
             let left = deadline.saturating_duration_since(Instant::now());
             let waited = self.0.1.wait_timeout_while(self.items(), left, |items| items.len() <= index);

@@ -78,6 +78,12 @@ pub use testkit_macros::needs;
 /// How long any wait may take. Only a failing test waits this long, so it allows for a very busy machine.
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
+/// [`PATIENCE`], or the seconds in `FERROPI_PATIENCE`, for failing sooner while a test is being written.
+pub fn patience() -> Duration {
+    let seconds = std::env::var("FERROPI_PATIENCE").ok();
+    seconds.map_or(PATIENCE, |seconds| Duration::from_secs(seconds.parse().expect("FERROPI_PATIENCE is in seconds")))
+}
+
 /// The names of all the extensions that are packed, for [`Pi::with`].
 pub fn packed() -> Vec<&'static str> {
     rig::RIG.packages.keys().map(String::as_str).collect()

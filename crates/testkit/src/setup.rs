@@ -11,7 +11,7 @@ use crate::home::{self, Home};
 use crate::json_text::{merge, parse};
 use crate::provider::Script;
 use crate::rig::RIG;
-use crate::{Draft, Model, PATIENCE, Pi, Protocol, Provider, Reply, Request, Terminal, model};
+use crate::{Draft, Model, Pi, Protocol, Provider, Reply, Request, Terminal, model, patience};
 
 /// A Pi that has not started. End with [`start`](Self::start), [`print`](Self::print) or
 /// [`terminal`](Self::terminal).
@@ -157,13 +157,13 @@ impl Setup {
         command.arg("--print").args(prompts).stdin(Stdio::null()).stdout(create(&stdout)).stderr(create(&stderr));
         let mut child = command.spawn().expect("Pi starts");
         let start = Instant::now();
-        while child.try_wait().is_ok_and(|status| status.is_none()) && start.elapsed() < PATIENCE {
+        while child.try_wait().is_ok_and(|status| status.is_none()) && start.elapsed() < patience() {
             std::thread::sleep(Duration::from_millis(10));
         }
         let _ = child.kill();
         let success = child.wait().is_ok_and(|status| status.success());
         let read = |path: &Path| fs::read_to_string(path).unwrap_or_default();
-        assert!(start.elapsed() < PATIENCE, "`pi --print` did not exit\n{}", read(&stderr));
+        assert!(start.elapsed() < patience(), "`pi --print` did not exit\n{}", read(&stderr));
         let entries = read(&home.session()).lines().skip(1).filter_map(|line| parse(line.as_bytes()).ok()).collect();
         Printed { success, stdout: read(&stdout), stderr: read(&stderr), entries, provider, home }
     }

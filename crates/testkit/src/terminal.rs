@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
-use crate::{Home, PATIENCE, Provider};
+use crate::{Home, Provider, patience};
 
 /// The real TUI. Its tmux server ends on drop.
 pub struct Terminal {
@@ -56,6 +56,13 @@ impl Terminal {
         self.wait_until(|screen| screen.contains(text))
     }
 
+    /// [`wait_for`](Self::wait_for), and prints the screen, which `--nocapture` shows.
+    pub fn see(&self, text: &str) -> String {
+        let screen = self.wait_for(text);
+        println!("{}", screen.trim_end());
+        screen
+    }
+
     /// Waits until the screen passes the test, and returns it.
     pub fn wait_until(&self, mut passes: impl FnMut(&str) -> bool) -> String {
         let start = Instant::now();
@@ -64,7 +71,7 @@ impl Terminal {
             if passes(&screen) {
                 return screen;
             }
-            let gave_up = start.elapsed() > PATIENCE || screen.contains("Pane is dead");
+            let gave_up = start.elapsed() > patience() || screen.contains("Pane is dead");
             assert!(!gave_up, "the awaited screen never came:\n{screen}");
             std::thread::sleep(Duration::from_millis(40));
         }

@@ -1,6 +1,6 @@
 //! The user's part in consultations.
 
-use testkit::{assert_has, assert_lacks, json};
+use testkit::{Draft, Model, assert_has, assert_lacks, generate, json};
 
 use crate::scene::*;
 
@@ -23,11 +23,68 @@ fn the_user_asks_continues_reads_and_closes_unseen_by_the_agent() {
 }
 
 #[test]
-fn without_a_ui_the_answer_is_a_message_that_starts_no_turn() {
-    let run = configured()
-        .session(testkit::Draft::default().user("Hello.").assistant("Hello."))
-        .print(&["/advisor ask Why?"]);
-    let message = run.entries.iter().find(|entry| entry["customType"] == "advisor-settings").unwrap();
-    assert_has(message["content"].as_str().unwrap(), &["Advice 0."]);
-    assert_eq!((run.provider.requests().len(), &message["details"]), (1, &json!({"level": "info"})));
+fn without_a_ui_the_answer_is_printed_and_never_reaches_the_model() {
+    let run = configured().print(&["/advisor ask Why?", "/advisor shwo", "Hello."]);
+    assert_has(&run.stdout, &["Advice 0.", "Done."]);
+    assert_eq!(run.stderr.trim(), "[advisor] Did you mean /advisor show?");
+    assert_lacks(&run.provider.last().text(), &["Advice 0.", "Did you mean"]);
+
+    let run = configured().args(&["--mode", "json"]).print(&["/advisor ask Why?"]);
+    assert!(run.stdout.lines().all(|line| line.parse::<testkit::Value>().is_ok()), "{}", run.stdout);
+    assert_has(&run.stderr, &["Advice 0."]);
+}
+
+#[test]
+fn a_review_sends_the_work_masked_and_nothing_that_is_hidden() {
+    let mut session = Draft::default();
+    session.user("Port the parser. Never touch prod.").write("src/parser.rs", "fn parse() {}").assistant("Ported.");
+    session.user("HIDDEN by an edit");
+    let target = session.last_id();
+    session.assistant("Noted.").entry(json!({"type": "context_edit", "targetId": target, "replacement": null}));
+    session.custom(
+        "ferropi.checkpoint",
+        json!({"version": 1, "kind": "pin", "text": "The base is postgres://app:hunter2pin@db"}),
+    );
+    session.user("Now run the tests.");
+    session.message(json!({"role": "bashExecution", "command": "echo HIDDEN", "output": "HIDDEN", "exitCode": 0, "excludeFromContext": true}));
+    session.bash("DB_PASSWORD=hunter2secret cargo test", "test lexer ... FAILED", 1);
+    session.reply(json!([{"type": "thinking", "thinking": "HIDDEN"}, {"type": "text", "text": "One fails."}]), "stop");
+    let pi = configured().session(&session).start();
+    assert_has(&pi.command("/advisor review Is the port whole?").text(), &["Sending wise/sage a digest", "Advice 0."]);
+    let sent = last_sent(&pi).remove(0);
+    println!("{sent}");
+    assert_has(&sent, &["Never touch prod.", "src/parser.rs", "The base is", "lexer ... FAILED", "One fails."]);
+    assert!(sent.ends_with("Is the port whole?"));
+    assert_lacks(&sent, &["HIDDEN", "hunter2"]);
+    assert_eq!(sessions(&pi)[0]["label"], "Is the port whole?");
+}
+
+#[test]
+fn a_review_of_a_long_session_fits_a_small_advisor_and_an_empty_one_is_not_sent() {
+    let mut session = generate::session(3, 3_000_000);
+    session.user(&"Look at all of it. ".repeat(5_000));
+    (0..80).for_each(|step| _ = session.bash(&format!("cat part{step}"), &"line of output\n".repeat(2_000), 0));
+    let pi = configured().model(Model::new(SAGE).window(16_000)).session(&session).start();
+    assert_has(&pi.command("/advisor review").text(), &["Advice 0."]);
+    assert_has(&last_sent(&pi)[0], &["Look at all of it.", "Earlier steps are left out", "cat part79"]);
+
+    let pi = configured().start();
+    assert_has(&pi.command("/advisor review").text(), &["nothing to review"]);
+    assert!(pi.provider.requests().is_empty());
+}
+
+#[test]
+fn share_gives_the_agent_the_last_answer_and_starts_no_turn() {
+    let pi = configured().session(Draft::default().user("Port it.").assistant("Ported.")).start();
+    assert_has(&pi.command("/advisor share").text(), &["no answer to share"]);
+    pi.command("/advisor ask Private?");
+    pi.command("/advisor review Sound?");
+    assert_has(&pi.command("/advisor share").text(), &["Shared."]);
+    assert!(pi.provider.requests_to("mock/chat").is_empty());
+    pi.prompt("Go on.");
+    assert_has(&pi.provider.last().text(), &["Sound?", "Advice 1."]);
+    assert_lacks(&pi.provider.last().text(), &["Advice 0.", "The work so far"]);
+    pi.command(&format!("/advisor share {}", sessions(&pi)[0]["session"].as_str().unwrap()));
+    pi.prompt("And on.");
+    assert_has(&pi.provider.last().text(), &["Private?", "Advice 0."]);
 }

@@ -31,8 +31,9 @@ fn the_request_has_the_pinned_options_and_later_settings_do_not_reach_it() {
     pi.home.write_agent(FILE, "{");
     pi.eval("const registry = ctx.modelRegistry, send = registry.streamSimple.bind(registry); registry.streamSimple = (m, c, o) => send(m, c, globalThis.options = o)");
     assert_eq!(go_on(&pi, id.as_str().unwrap(), "Again.")["model"], model);
-    let options = pi.eval("const { signal, timeoutMs, ...rest } = options; return timeoutMs > 50000 && timeoutMs <= 60000 && signal && rest");
-    assert_eq!(options, json!({"cacheRetention": "short", "sessionId": id, "reasoning": "high", "maxRetries": 0}));
+    let options = pi.eval("const { signal, onPayload, onResponse, timeoutMs, ...rest } = options; return timeoutMs > 50000 && timeoutMs <= 61000 && signal && rest");
+    let expected = json!({"cacheRetention": "short", "sessionId": id, "reasoning": "high", "maxRetries": 0, "transport": "auto", "disableContinuation": true});
+    assert_eq!(options, expected);
     assert!(pi.provider.requests_to(SAGE).iter().all(|request| request.system.contains("Try to break")));
 }
 

@@ -17,13 +17,7 @@ fn check(pi: &Pi, arguments: Value, code: &str) -> Value {
 #[test]
 fn bad_arguments_cost_nothing() {
     let pi = configured().start();
-    for arguments in [
-        json!({"message": " "}),
-        json!({"message": "a", "session": " "}),
-        json!({"message": "a", "session": "adv_1", "preset": "default"}),
-    ] {
-        check(&pi, arguments, "invalid-argument");
-    }
+    check(&pi, json!({"message": " "}), "invalid-argument");
     let direct = pi.eval(
         "return runner.getToolDefinition('advisor').execute('', { message: 'a', tone: 1 }, undefined, undefined, ctx)",
     );
@@ -39,9 +33,8 @@ fn bad_arguments_cost_nothing() {
 
 #[test]
 fn bad_settings_get_their_codes() {
-    let pi = installed().model(Model::new("keyless/m").without_credentials()).start();
+    let pi = configured().model(Model::new("keyless/m").without_credentials()).start();
     let ask = json!({"message": "a"});
-    assert_eq!(check(&pi, ask.clone(), "not-configured")["error"].get("diagnostics"), None);
     let cases = [
         (json!({SECRET: 1}), "invalid-config"),
         (json!({"model": sage(), "timeoutMs": 0}), "invalid-config"),
@@ -55,16 +48,19 @@ fn bad_settings_get_their_codes() {
     }
     std::fs::remove_file(pi.home.agent.join(FILE)).unwrap();
     std::fs::create_dir(pi.home.agent.join(FILE)).unwrap();
-    check(&pi, ask, "settings-unavailable");
+    assert_eq!(check(&pi, ask, "settings-unavailable")["error"].get("diagnostics"), None);
     assert!(sessions(&pi).is_empty() && pi.provider.requests().iter().all(|request| request.model == "mock/chat"));
 }
 
 #[test]
-fn a_failed_request_names_its_cause_and_is_not_retried() {
+fn a_failed_request_names_its_cause_and_is_not_retried_if_pi_would_not() {
     let pi = configured().start();
     let id = start(&pi, "First.");
-    let cases =
-        [(401, "authentication", "authentication"), (429, "rate limit", "rate-limit"), (503, "transport", "transport")];
+    let cases = [
+        (401, "Ask the user to log in", "authentication"),
+        (429, "rate limit", "rate-limit"),
+        (503, "overloaded", "transport"),
+    ];
     for (sent, (status, words, category)) in cases.into_iter().enumerate() {
         pi.provider.script(advising(move |_| Reply::error(status, SECRET)));
         let failed = check(&pi, json!({"message": "Lost.", "session": id, "diagnostics": true}), "provider-failed");

@@ -3,6 +3,8 @@
 mod commands;
 mod consultations;
 mod faults;
+mod offering;
+mod providers;
 mod real_model;
 mod release;
 mod scene;

@@ -1,13 +1,13 @@
 //! What each release must show, as installed from a registry.
 
-use testkit::assert_has;
+use testkit::{assert_has, assert_lacks};
 
 use crate::scene::*;
 
 #[test]
 fn it_registers_its_tools_and_skills_and_shows_and_cancels_without_a_request() {
     let pi = installed().start();
-    assert_has(&pi.tools().join(" "), &["advisor advisor_sessions advisor_close"]);
+    assert_lacks(&pi.tools().join(" "), &["advisor"]);
     assert_has(
         &pi.eval("return pi.getCommands().map((it) => it.name)").to_string(),
         &["skill:socratic-reasoning", "skill:adversarial-review"],
@@ -15,6 +15,8 @@ fn it_registers_its_tools_and_skills_and_shows_and_cancels_without_a_request() {
     assert_has(&pi.command("/advisor show").text(), &["model: not set"]);
     assert_eq!(pi.command("/advisor").dialogs().len(), 1);
     assert!(pi.provider.requests().is_empty() && pi.home.read_agent(FILE).is_none());
+    pi.command("/advisor model wise sage");
+    assert_has(&pi.tools().join(" "), &["advisor advisor_sessions advisor_close"]);
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn each_key_is_saved_in_its_scope_and_the_projects_replaces_it_whole() {
     assert_eq!(files(&pi), [json!({"model": sage(), "timeoutMs": 90_000, "maxCost": 0.5}), project]);
     assert_has(&say(&pi, "reasoning"), &["Reasoning: high", "default, off, minimal"]);
     say(&pi, "timeout default --project");
-    assert_has(&say(&pi, "show"), &["(reasoning high) (project)", "90000 ms = 90s (global)", "advisor.json", "Usage:"]);
+    assert_has(&say(&pi, "show"), &["(reasoning high) (project)", "90000 ms = 90s (global)", "/advisor help"]);
     assert!(pi.provider.requests().is_empty());
 }
 
@@ -46,9 +46,9 @@ fn each_key_is_saved_in_its_scope_and_the_projects_replaces_it_whole() {
 fn bad_input_saves_nothing() {
     let pi = configured().start();
     let cases = [
-        ("--global --project show", "Usage:"),
-        ("--force show", "Usage:"),
-        ("list --project", "Usage:"),
+        ("--global --project show", "one flag at most"),
+        ("--force show", "one flag at most"),
+        ("list --project", "only with the settings"),
         ("model wise", "Usage:"),
         ("model wise gone", "model-unavailable"),
         ("reasoning max", "unsupported-reasoning"),

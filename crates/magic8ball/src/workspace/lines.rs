@@ -1,6 +1,6 @@
 //! One file as numbered lines. It is masked whole first, so that no window or search can show part of a credential.
 
-use checkpoint::mask_in_place;
+use mask::mask_in_place;
 use memchr::{memchr_iter, memmem};
 
 use super::output::{Code, MOST_BYTES, MOST_LINES, Output, Page, Range, Refusal};

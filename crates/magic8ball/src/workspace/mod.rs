@@ -7,9 +7,9 @@ mod output;
 mod request;
 mod search;
 
-use pi_common::host::{Pi, ToolCall};
+use pi_common::host::{Pi, Signal};
 use pi_common::settings::FileKind;
-use pi_common::tool::{definition, envelope, input_schema};
+use pi_common::tool::{declaration, definition, envelope};
 use serde_json::{Value, json};
 
 use self::guard::{Place, Root};
@@ -38,25 +38,31 @@ pub fn definitions() -> [Value; 3] {
 
 /// The tools as the builder is offered them.
 pub fn offered() -> [Value; 3] {
-    let schemas = [input_schema::<Read>, input_schema::<Search>, input_schema::<List>];
-    std::array::from_fn(|at| json!({"name": TOOLS[at], "description": ABOUT[at], "parameters": schemas[at]()}))
+    let declarers = [declaration::<Read>, declaration::<Search>, declaration::<List>];
+    std::array::from_fn(|at| declarers[at](TOOLS[at], ABOUT[at]))
 }
 
 /// Pi's tool result.
-pub async fn run(pi: &dyn Pi, call: &ToolCall, cwd: &str) -> Value {
-    let output = answer(pi, call, cwd).await.unwrap_or_else(Output::from);
+pub async fn run(pi: &dyn Pi, tool: &str, arguments: &Value, cwd: &str, signal: Option<&dyn Signal>) -> Value {
+    let output = answer(pi, tool, arguments, cwd, signal).await.unwrap_or_else(Output::from);
     envelope(&json!(output), output.is_refusal())
 }
 
-async fn answer(pi: &dyn Pi, call: &ToolCall, cwd: &str) -> Result<Output, Refusal> {
-    let request = Request::read(&call.name, &call.arguments.json())?;
+async fn answer(
+    pi: &dyn Pi,
+    tool: &str,
+    arguments: &Value,
+    cwd: &str,
+    signal: Option<&dyn Signal>,
+) -> Result<Output, Refusal> {
+    let request = Request::read(tool, arguments)?;
     let root = Root::new(pi, cwd)?;
     let place = root.find(request.path())?;
     match (request, place.kind) {
         (Request::Read(read), FileKind::File) => lines::read(&text(&root, &place)?, &read),
         (Request::Search(search), FileKind::File) => lines::search(&text(&root, &place)?, &search),
         (Request::Search(search), FileKind::Folder) => {
-            search::folder(pi, &root, &place.path, &search.text, call.signal.as_deref()).await
+            search::folder(pi, &root, &place.path, &search.text, signal).await
         }
         (Request::List(_), FileKind::Folder) => list(&root, &place),
         _ => Err(Refusal(Code::WrongType, "Only a regular file can be read, and only a folder listed.")),

@@ -16,7 +16,7 @@ fn check(pi: &Pi, question: Value, code: &str) -> Value {
 
 #[test]
 fn bad_input_and_bad_settings_cost_nothing() {
-    let pi = installed()
+    let pi = configured()
         .model(Model::classifier("keyless/judge").without_credentials())
         .model(Model::new("wise/tiny").window(2_500))
         .start();
@@ -31,8 +31,6 @@ fn bad_input_and_bad_settings_cost_nothing() {
     ] {
         check(&pi, with(question(), key, value), "invalid-input");
     }
-    assert_eq!(ask(&pi)["error"].get("diagnostics"), None);
-    check(&pi, question(), "not-configured");
     for (key, value, code) in [
         ("maxRequests", json!(0), "invalid-config"),
         ("classifier", json!({"provider": "fair", "model": "judge", "reasoning": "low"}), "invalid-config"),
@@ -48,6 +46,7 @@ fn bad_input_and_bad_settings_cost_nothing() {
     std::fs::remove_file(pi.home.agent.join(FILE)).unwrap();
     std::fs::create_dir(pi.home.agent.join(FILE)).unwrap();
     check(&pi, question(), "settings-unavailable");
+    assert_eq!(ask(&pi)["error"].get("diagnostics"), None);
     assert!(pi.provider.requests().iter().all(|request| request.model == "mock/chat"));
 }
 

@@ -7,7 +7,7 @@ use crate::scene::*;
 #[test]
 fn a_cloned_project_cannot_choose_the_models() {
     let pi = installed().project_file(".pi/magic8ball.json", settings()).start();
-    assert_eq!(ask(&pi)["error"]["code"], "not-configured");
+    assert!(!pi.tools().contains(&"magic8ball".into()));
     pi.command("/magic8ball trust");
     assert_eq!(ask(&pi)["ok"], true);
 }

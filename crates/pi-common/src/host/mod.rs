@@ -76,6 +76,8 @@ pub trait Pi {
     fn command_line(&self) -> Vec<String>;
     /// The name, description and parameters of every registered tool.
     fn tools(&self) -> Data;
+    /// The name and source of every slash command.
+    fn commands(&self) -> Data;
     /// The names of the tools that the model is offered.
     fn active_tools(&self) -> Vec<String>;
     /// Sets the tools that the model is offered.

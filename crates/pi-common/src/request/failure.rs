@@ -42,7 +42,7 @@ pub enum Cause {
     TooLong,
     /// The provider will not take the request as it is.
     ProviderRejection,
-    /// The network, or with a status, the provider's server.
+    /// The network, or the provider's server.
     Transport,
     /// No new text or thinking came for Pi's idle timeout.
     Stalled,
@@ -82,6 +82,15 @@ impl Failure {
         matches!(self.cause, Cause::RateLimit | Cause::Transport)
     }
 
+    /// Its name among a tool's diagnostics, where a request that the user or the clock ended is no failure.
+    pub fn category(self) -> &'static str {
+        match self.cause {
+            Cause::Aborted => "provider-aborted",
+            Cause::Unknown => "provider-error",
+            cause => cause.name(),
+        }
+    }
+
     /// What happened, as a clause in lower case: `the provider refused the credentials (HTTP 401)`.
     pub fn what(self) -> String {
         let what = self.words().0;
@@ -113,8 +122,9 @@ impl Failure {
             Some(400) if text.contains("credit balance") => Cause::Quota,
             Some(status) => Cause::of_status(status),
             None if NO_CREDENTIAL.iter().any(|start| text.starts_with(start)) => Cause::Authentication,
-            // Codex says so inside a WebSocket, where there is no status.
+            // An error inside a stream or a WebSocket has no status.
             None if text.contains("usage limit") => Cause::Quota,
+            None if text.to_lowercase().replace('_', " ").contains("rate limit") => Cause::RateLimit,
             None if pi_would_retry => Cause::Transport,
             None => Cause::Unknown,
         };
@@ -140,7 +150,7 @@ impl Failure {
             Cause::Transport if self.status.is_some() => {
                 ("the provider is overloaded or down", "wait a few minutes, then try again")
             }
-            Cause::Transport => ("the connection to the provider failed", "try again when it can be reached"),
+            Cause::Transport => ("the network or the provider's server failed", "wait a moment, then try again"),
             Cause::Stalled => ("the model went silent for Pi's idle timeout", "try again, or choose another model"),
             Cause::Timeout => ("the model did not finish in time", "allow more time, or choose a faster model"),
             Cause::Aborted => ("the request was stopped", "try again"),

@@ -7,13 +7,14 @@ use serde_json::{Value, json};
 use super::{Dollars, Effective, Keys, Role, Scope, Scoped, Standing, Timeout};
 use crate::grammar::Slot::{self, Any, OneOf, Word};
 use crate::grammar::{Completion, Form, Grammar, Vocabulary, Words};
-use crate::host::{Context, Mode, Severity};
+use crate::host::{Context, Mode};
 use crate::models::{Level, Model, Selection};
 use crate::picker::{Choices, ask};
 use crate::settings::Whole;
 
 const FLAGS: [(&str, Scope); 2] = [("--global", Scope::Global), ("--project", Scope::Project)];
 const DEFAULT: Slot = OneOf(&["default"]);
+const SETTINGS: &str = "Settings (with --project, in the project's file)";
 const TIMEOUT: &str = "timeoutMs";
 const MAX_COST: &str = "maxCost";
 
@@ -21,6 +22,7 @@ const MAX_COST: &str = "maxCost";
 enum Action<Own> {
     Pick,
     Show,
+    Help,
     Choose(&'static Role),
     Reasoning,
     /// Sets a key to the value that the function reads, or removes it for `default`.
@@ -37,20 +39,18 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
         text: &'t str,
         ctx: &dyn Context,
     ) -> Option<(A, Vec<&'t str>)> {
-        let grammar = Grammar { command: &self.synopsis(), forms: &self.forms(own) };
+        let grammar = Grammar { command: &format!("/{}", self.spec.name), forms: &self.forms(own) };
         if let Ok((Action::Own(action), words)) = grammar.parse(text) {
             return Some((action, words));
         }
         let answer = async {
-            let (scope, rest) = split_scope(text).ok_or_else(|| grammar.usage())?;
+            let (scope, rest) =
+                split_scope(text).ok_or("A subcommand takes one flag at most: --global or --project.")?;
             let (action, words) = grammar.parse(&rest)?;
-            self.run(action, &words, scope.unwrap_or(Scope::Global), &grammar.usage(), ctx).await
+            let help = || grammar.help(&own.iter().take(1).map(|form| form.group).collect::<Vec<_>>());
+            self.run(action, &words, scope.unwrap_or(Scope::Global), &help, ctx).await
         };
-        match answer.await {
-            Ok(None) => {}
-            Ok(Some(text)) => self.report(ctx, Severity::Info, &text),
-            Err(text) => self.report(ctx, Severity::Error, &text),
-        }
+        self.answer(ctx, answer.await);
         None
     }
 
@@ -84,10 +84,6 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
         found
     }
 
-    fn synopsis(&self) -> String {
-        format!("/{} [--global|--project]", self.spec.name)
-    }
-
     fn forms<A: Copy>(&self, own: &[Form<A>]) -> Vec<Form<Action<A>>> {
         let timeout = Action::Set(TIMEOUT, |word| word.parse::<Timeout>().map(|timeout| json!(timeout)));
         let cost = Action::Set(MAX_COST, |word| word.parse::<Dollars>().map(|dollars| json!(dollars)));
@@ -96,9 +92,7 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
             Form::new(Action::Pick, &[], "pick the models"),
             Form::new(Action::Show, &[Word("show")], "the settings in force"),
         ];
-        forms.extend(
-            self.spec.roles.iter().map(|role| Form::new(Action::Choose(role), role.slots, "choose that model")),
-        );
+        forms.extend(self.spec.roles.iter().map(|role| Form::new(Action::Choose(role), role.slots, role.help)));
         forms.extend([
             Form::new(Action::Reasoning, &[Word("reasoning")], "the current and the allowed levels"),
             Form::new(Action::Reasoning, &[Word("reasoning"), Slot::Level], "set how hard the model thinks"),
@@ -114,7 +108,11 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
             forms.push(Form::new(Action::Set(it.key, count), it.slots, "set it, or remove it from this file"));
         }
         forms.push(Form::new(Action::Trust, &[Word("trust")], "accept the project's file as it is now"));
-        forms.extend(own.iter().map(|form| Form::new(Action::Own(form.action), form.slots, form.help)));
+        forms.push(Form::new(Action::Help, &[Word("help")], "this list"));
+        forms.iter_mut().for_each(|form| form.group = SETTINGS);
+        forms.extend(
+            own.iter().map(|form| Form::new(Action::Own(form.action), form.slots, form.help).under(form.group)),
+        );
         forms
     }
 
@@ -123,16 +121,20 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
         action: Action<A>,
         words: &[&str],
         scope: Scope,
-        usage: &str,
+        help: &dyn Fn() -> String,
         ctx: &dyn Context,
     ) -> Result<Option<String>, String> {
+        let mut missing = None;
         let changes = match (action, words) {
-            (Action::Own(_), _) => return Err(usage.into()),
-            (Action::Pick, _) if ctx.mode() != Mode::NoUi => match self.pick(ctx).await? {
+            (Action::Own(_), _) => return Err("--global and --project go only with the settings.".into()),
+            (Action::Help, _) => return Ok(Some(help())),
+            (Action::Pick, _) if ctx.mode() != Mode::NoUi => match self.pick(ctx, &mut missing).await? {
                 Some(changes) => changes,
                 None => return Ok(None),
             },
-            (Action::Pick | Action::Show, _) => return Ok(Some(format!("{}\n\n{usage}", self.show(ctx)?))),
+            (Action::Pick | Action::Show, _) => {
+                return Ok(Some(format!("{}\n/{} help lists the subcommands.", self.show(ctx)?, self.spec.name)));
+            }
             (Action::Choose(role), _) => {
                 let selection = Selection::new(words[0], words[1]);
                 selection.find(&*ctx.catalog(), role.kind).map_err(|fault| fault.about(&selection))?;
@@ -164,17 +166,28 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
             (Action::Trust, _) => return self.accept_project(ctx).await.map(Some),
         };
         self.save(scope, changes, ctx).await?;
-        Ok(Some(format!("Saved {}.\n{}", self.file(scope, ctx).path(), self.show(ctx).unwrap_or_else(|fault| fault))))
+        let now = missing.unwrap_or_else(|| self.values(ctx).map_or_else(|fault| fault, |(lines, _)| lines.join("\n")));
+        Ok(Some(format!("Saved {}.\n{now}", self.file(scope, ctx).path())))
     }
 
-    /// One model for each role, or none if the user cancels any.
-    async fn pick(&self, ctx: &dyn Context) -> Result<Option<Keys>, String> {
+    /// One model for each role, or none if the user cancels any. If a later role has no model to choose from, the
+    /// earlier picks stand, and `missing` says what to do.
+    async fn pick(&self, ctx: &dyn Context, missing: &mut Option<String>) -> Result<Option<Keys>, String> {
         let (effective, mut changes) = (self.read(ctx).map_err(|error| error.after_save())?, Keys::new());
         for role in self.spec.roles {
             let current = selection(effective.value(role.key));
             let choices =
                 Choices { title: role.question, kind: role.kind, shortlist: Vec::new(), current: current.as_ref() };
-            let Some(model) = ask(self.pi.clone(), ctx, choices).await? else { return Ok(None) };
+            let model = match ask(self.pi.clone(), ctx, choices).await {
+                Ok(Some(model)) => model,
+                Ok(None) => return Ok(None),
+                Err(advice) if changes.is_empty() => return Err(advice),
+                Err(advice) => {
+                    let (kept, name) = (self.spec.roles[0].key, self.spec.name);
+                    *missing = Some(format!("The {kept} is kept. {advice} Then run /{name} again."));
+                    break;
+                }
+            };
             changes.insert(role.key.into(), json!(Model::selection(&model)));
         }
         Ok(Some(changes))
@@ -199,6 +212,14 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
     }
 
     fn show(&self, ctx: &dyn Context) -> Result<String, String> {
+        let (mut lines, caveat) = self.values(ctx)?;
+        lines.push(format!("Global file: {}", self.file(Scope::Global, ctx).path()));
+        lines.push(format!("Project file: {}{caveat}", self.file(Scope::Project, ctx).path()));
+        Ok(lines.join("\n"))
+    }
+
+    /// A line for each key, and what is to be said of the project's file.
+    fn values(&self, ctx: &dyn Context) -> Result<(Vec<String>, String), String> {
         let effective = self.read(ctx).map_err(|error| error.coded())?;
         let line = |key: &str, text: Option<String>, default: String| match effective.source(key).zip(text) {
             Some((scope, text)) => format!("{key}: {text} ({})", scope.name()),
@@ -214,9 +235,7 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
         lines.extend(self.spec.counts.iter().map(|it| {
             line(it.key, effective.value(it.key).map(Value::to_string), format!("{} (default)", it.default))
         }));
-        lines.push(format!("Global file: {}", self.file(Scope::Global, ctx).path()));
-        lines.push(format!("Project file: {}{}", self.file(Scope::Project, ctx).path(), self.caveat(&effective)));
-        Ok(lines.join("\n"))
+        Ok((lines, self.caveat(&effective)))
     }
 
     fn caveat(&self, effective: &Effective<T>) -> String {

@@ -4,6 +4,7 @@ mod command;
 mod trust;
 mod values;
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
@@ -25,8 +26,6 @@ use crate::settings::{Error, SettingsFile};
 pub struct Spec {
     /// The name of the command, and of the files without `.json`.
     pub name: &'static str,
-    /// The custom type of its reports.
-    pub custom_type: &'static str,
     /// The largest file.
     pub most_bytes: usize,
     /// The timeout where no file sets one.
@@ -47,6 +46,8 @@ pub struct Role {
     pub slots: &'static [Slot],
     /// What the model does, as the picker's question.
     pub question: &'static str,
+    /// What it is, for the help.
+    pub help: &'static str,
 }
 
 /// A key that holds a whole number above zero.
@@ -76,6 +77,7 @@ pub struct Scoped<T> {
     pi: Rc<dyn Pi>,
     spec: &'static Spec,
     trust: Trust,
+    is_offered: Cell<bool>,
     settings: PhantomData<T>,
 }
 
@@ -103,7 +105,7 @@ type Keys = Map<String, Value>;
 impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
     /// Nothing is read until it is needed.
     pub fn new(pi: Rc<dyn Pi>, spec: &'static Spec) -> Self {
-        Self { trust: Trust::new(pi.clone()), pi, spec, settings: PhantomData }
+        Self { trust: Trust::new(pi.clone()), pi, spec, is_offered: Cell::default(), settings: PhantomData }
     }
 
     /// The settings for a call. The first time that it meets an unconfirmed project file, it asks or warns.
@@ -115,17 +117,64 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
         if self.ask_to_confirm(ctx).await {
             return self.read(ctx);
         }
+        self.warn_of_ignored_file(ctx);
+        Ok(effective)
+    }
+
+    /// Offers the extension's hidden tools if each role has a model or they are `still_needed`, and else withdraws
+    /// them. A file that cannot be read changes nothing, so that a call can still say what is wrong with it.
+    pub fn offer_tools(&self, ctx: &dyn Context, still_needed: impl FnOnce() -> bool) {
+        let is_configured = self.read(ctx).map(|effective| self.has_every_role(&effective));
+        self.is_offered.set(is_configured.unwrap_or(self.is_offered.get()) || still_needed());
+        self.pi.offer_tools(self.is_offered.get());
+    }
+
+    /// Whether the tools are on offer.
+    pub fn is_offered(&self) -> bool {
+        self.is_offered.get()
+    }
+
+    /// Says why the tools will be missing although there are settings.
+    pub fn warn_at_start(&self, ctx: &dyn Context) {
+        match self.read(ctx) {
+            Err(error) => {
+                self.report(
+                    ctx,
+                    Severity::Warning,
+                    &format!("The {} settings cannot be used. {error}", self.spec.name),
+                );
+            }
+            Ok(it) if it.standing == Standing::Unconfirmed && !self.has_every_role(&it) => {
+                self.warn_of_ignored_file(ctx)
+            }
+            Ok(_) => {}
+        }
+    }
+
+    /// Tells the user, under this extension's name.
+    pub fn report(&self, ctx: &dyn Context, severity: Severity, text: &str) {
+        report(&*self.pi, ctx, self.spec.name, severity, text);
+    }
+
+    /// Tells the user a command's answer or error.
+    pub fn answer(&self, ctx: &dyn Context, answer: Result<Option<String>, String>) {
+        match answer {
+            Ok(None) => {}
+            Ok(Some(text)) => self.report(ctx, Severity::Info, &text),
+            Err(text) => self.report(ctx, Severity::Error, &text),
+        }
+    }
+
+    fn has_every_role(&self, effective: &Effective<T>) -> bool {
+        self.spec.roles.iter().all(|role| effective.source(role.key).is_some())
+    }
+
+    fn warn_of_ignored_file(&self, ctx: &dyn Context) {
         let (path, name) = (self.file(Scope::Project, ctx).path().to_owned(), self.spec.name);
         let notice = format!(
             "{path} is ignored, since a repository could use it to choose who gets your data. /{name} trust accepts it."
         );
         self.report(ctx, Severity::Warning, &notice);
-        Ok(effective)
-    }
-
-    /// Tells the user, under this extension's custom type.
-    pub fn report(&self, ctx: &dyn Context, severity: Severity, text: &str) {
-        report(&*self.pi, ctx, self.spec.custom_type, severity, text);
     }
 
     fn read(&self, ctx: &dyn Context) -> Result<Effective<T>, Error> {

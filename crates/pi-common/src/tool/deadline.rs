@@ -6,10 +6,14 @@ use std::pin::pin;
 use std::rc::Rc;
 
 use futures::future::{Either, select, select_all};
-use serde_json::Value;
 
-use crate::host::{Data, Pi, Signal, Task};
+use crate::host::{Pi, Signal, Task};
+use crate::reply::{Answer, Spent, Usage};
+use crate::request::{Cause, Failure, Request};
 use crate::scoped::Timeout;
+
+/// Somebody always waits for a call, so a passing fault is tried again only after a short delay.
+const LONGEST_DELAY_MS: f64 = 10_000.0;
 
 /// Counts from its making.
 pub struct Deadline {
@@ -50,11 +54,24 @@ impl Deadline {
         &self.requests
     }
 
-    /// A request's options, with the time left, no retry and our signal.
-    pub fn options(&self, mut options: Value) -> Data {
-        options["timeoutMs"] = (self.remaining().max(1.0) as u64).into();
-        options["maxRetries"] = 0.into();
-        self.pi.data(options).with("signal", self.requests.data())
+    /// Sends a request within the time left, and adds what its attempts cost to `spent`.
+    pub async fn send(&self, request: Request, spent: &Cell<Spent>) -> Result<Result<Answer, Failure>, Interrupt> {
+        let counted = Rc::new(Cell::new(None::<Usage>));
+        let counter = counted.clone();
+        let request = request
+            .signal(self.requests.clone())
+            .timeout_ms(Some(self.remaining()))
+            .retry_if(|delay| delay <= LONGEST_DELAY_MS)
+            .on_usage(move |_, usage| counter.set(Some(counter.get().unwrap_or_default() + usage)));
+        let sent = match self.run(request.send()).await {
+            Ok(Err(Failure { cause: Cause::Timeout, .. })) => Err(Interrupt::Timeout),
+            sent => sent,
+        };
+        let mut sum = spent.get();
+        sum +=
+            Spent { usage: counted.get().unwrap_or_default(), usage_complete: sent.is_ok() && counted.get().is_some() };
+        spent.set(sum);
+        sent
     }
 
     /// Awaits `work`, but returns at once on an interrupt, which outranks whatever the work gives.

@@ -1,45 +1,22 @@
-//! What the tools that ask another model have in common: deadlines, safe causes, schemas, results and usage lines.
+//! What the tools that ask another model have in common: deadlines, schemas, results and usage lines.
 
-mod cause;
 mod deadline;
 
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-pub use self::cause::{Cause, Clue};
 pub use self::deadline::{Deadline, Interrupt};
-use crate::models::Level;
+use crate::host::Pi;
+use crate::models::Selection;
+pub use crate::reply::Spent;
 use crate::reply::Usage;
 use crate::text::count;
 
 /// For a model whose arguments do not parse.
 pub const BAD_ARGUMENTS: &str = "An argument is missing, unknown or of the wrong kind. Follow the tool's schema.";
-
-/// What requests have cost so far.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Spent {
-    /// The sum of the replies' usage.
-    pub usage: Usage,
-    /// False if a request began and its usage never came.
-    pub usage_complete: bool,
-}
-
-impl Default for Spent {
-    fn default() -> Self {
-        Self { usage: Usage::default(), usage_complete: true }
-    }
-}
-
-impl std::ops::AddAssign for Spent {
-    fn add_assign(&mut self, more: Self) {
-        self.usage += more.usage;
-        self.usage_complete &= more.usage_complete;
-    }
-}
 
 /// Pi's definition of a tool that only the model calls. The hints say: read-only, idempotent, open-world.
 pub fn definition<Input: JsonSchema, Output: JsonSchema>(
@@ -55,11 +32,21 @@ pub fn definition<Input: JsonSchema, Output: JsonSchema>(
         "description": description,
         "exposure": "model-only",
         "parameters": input_schema::<Input>(),
-        // Without it, Codex's models fill in every optional argument.
-        "constrainedSampling": {"type": "json_schema", "strict": "prefer"},
+        "constrainedSampling": strict_sampling(),
         "outputSchema": output_schema::<Output>(),
         "annotations": {"readOnlyHint": read_only, "destructiveHint": false, "idempotentHint": idempotent, "openWorldHint": open_world},
     })
+}
+
+/// A tool for a model of our own to call.
+pub fn declaration<Input: JsonSchema>(name: &str, description: &str) -> Value {
+    let parameters = input_schema::<Input>();
+    json!({"name": name, "description": description, "parameters": parameters, "constrainedSampling": strict_sampling()})
+}
+
+/// Without it, Codex's models fill in every optional argument.
+fn strict_sampling() -> Value {
+    json!({"type": "json_schema", "strict": "prefer"})
 }
 
 /// Adds a tool's line and its guidelines to the system prompt, for as long as the tool is offered.
@@ -90,13 +77,12 @@ pub fn envelope(object: &Value, is_error: bool) -> Value {
     json!({"content": content, "isError": is_error, "details": object, "structuredContent": object})
 }
 
-/// The options of each request in an exchange whose history only grows, so that a provider can cache it.
-pub fn exchange_options(id: &str, level: Level) -> Value {
-    let mut options = json!({"cacheRetention": "short", "sessionId": id});
-    if let Some(level) = level.option() {
-        options["reasoning"] = level.into();
+/// Adds what a command spent to the session's totals, which no tool result does for it. A Pi before 1.8 cannot.
+pub fn record_usage(pi: &dyn Pi, kind: &str, model: &Selection, usage: Usage) {
+    if usage.context_tokens() > 0 {
+        let _ =
+            pi.append_usage(json!({"kind": kind, "provider": model.provider, "model": model.model, "usage": usage}));
     }
-    options
 }
 
 /// A partial result that only the tool's view reads.

@@ -24,7 +24,7 @@ use super::reply::{Ending, Gate};
 use super::request::{Arrival, End};
 use super::stage::{Stage, Take, lock};
 use super::wire;
-use crate::{PATIENCE, Protocol, json_text};
+use crate::{Protocol, json_text, patience};
 
 const POLL: Duration = Duration::from_millis(5);
 const KEEP_ALIVE: Duration = Duration::from_millis(100);
@@ -126,7 +126,7 @@ async fn converse(upgrade: OnUpgrade, arrival: Arrival, stage: &Mutex<Stage>) ->
 async fn hold_back(take: &Take) {
     pause(take.reply.delay).await;
     let start = Instant::now();
-    while !take.reply.gate.as_ref().is_none_or(Gate::is_open) && start.elapsed() < 2 * PATIENCE {
+    while !take.reply.gate.as_ref().is_none_or(Gate::is_open) && start.elapsed() < 2 * patience() {
         pause(POLL).await;
     }
 }
@@ -138,9 +138,9 @@ fn events(take: Take) -> impl Stream<Item = Option<Value>> + Send {
     let pace = take.reply.pace;
     let parts = stream::iter(parts).flat_map(move |part| stream::iter(part).map(Some).chain(wait(pace)));
     let ending = take.reply.ending;
-    let beats = if ending == Ending::KeepsAlive { (2 * PATIENCE).div_duration_f32(KEEP_ALIVE) as usize } else { 0 };
+    let beats = if ending == Ending::KeepsAlive { (2 * patience()).div_duration_f32(KEEP_ALIVE) as usize } else { 0 };
     let beats = stream::repeat(()).take(beats).flat_map(move |()| stream::iter([None]).chain(wait(KEEP_ALIVE)));
-    let silence = wait(if ending == Ending::Hangs { 2 * PATIENCE } else { Duration::ZERO });
+    let silence = wait(if ending == Ending::Hangs { 2 * patience() } else { Duration::ZERO });
     let last = stream::once(async move {
         take.end(End::Answered);
         stream::iter(last).filter(move |_| std::future::ready(ending == Ending::Whole)).map(Some)
