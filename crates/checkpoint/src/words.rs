@@ -62,7 +62,7 @@ pub fn each_word(text: &str, mut visit: impl FnMut(usize, &str)) {
     }
 }
 
-/// `text` as [`each_word`] spells its words.
+/// `text` as a search spells its words: without capitals, accents and full-width forms.
 pub fn folded(text: &str) -> String {
     let mut folded = String::new();
     fold(text, &mut folded);
@@ -89,15 +89,19 @@ fn fold(word: &str, folded: &mut String) {
         folded.push_str(word);
         return folded.make_ascii_lowercase();
     }
-    for c in word.chars().flat_map(char::to_lowercase) {
-        match c {
+    for c in word.chars() {
+        if c.is_ascii() {
+            folded.push(c.to_ascii_lowercase());
+            continue;
+        }
+        c.to_lowercase().for_each(|c| match c {
             'à'..='ÿ' if c != '÷' => folded.push(UNACCENTED[c as usize - 0xe0].into()),
             'ß' => folded.push_str("ss"),
             'ё' => folded.push('е'),
             '\u{300}'..='\u{36f}' if !folded.is_empty() => {}
             '０'..='ｚ' => folded.push(((c as u32 - 0xfee0) as u8).into()),
             _ => folded.push(c),
-        }
+        });
     }
 }
 

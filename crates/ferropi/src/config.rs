@@ -1,6 +1,5 @@
 //! `ferropi config`.
 
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow};
@@ -8,7 +7,8 @@ use compaction_model::settings::{self, Change, Settings};
 use pi_common::settings::NativeFiles;
 use serde_json::json;
 
-use crate::Output;
+use crate::find::agent_folder;
+use crate::output::Output;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ferropi config method verified\n  ferropi config model openai gpt-5-mini\n  \
@@ -20,7 +20,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Output> {
-    let folder = agent_folder().context("there is no home folder; set PI_CODING_AGENT_DIR")?;
+    let folder = agent_folder()?;
     let file =
         settings::file(Rc::new(NativeFiles), folder.to_str().context("Pi's folder has a name that is not UTF-8")?);
     let (settings, state) = match &*args.words.join(" ") {
@@ -37,14 +37,4 @@ pub fn run(args: &Args) -> Result<Output> {
         None => format!("There is no {}\nTo start: ferropi config method verified", file.path()),
     };
     Ok(Output { text, json, code: 0 })
-}
-
-/// Pi's agent folder, found as Pi finds it.
-fn agent_folder() -> Option<PathBuf> {
-    let chosen = std::env::var_os("PI_CODING_AGENT_DIR").filter(|folder| !folder.is_empty());
-    let folder = PathBuf::from(chosen.unwrap_or_else(|| "~/.pi/agent".into()));
-    match folder.strip_prefix("~") {
-        Ok(rest) => Some(std::env::home_dir()?.join(rest)),
-        Err(_) => Some(folder),
-    }
 }

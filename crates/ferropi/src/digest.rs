@@ -4,33 +4,39 @@ use anyhow::{Result, ensure};
 use checkpoint::{Budget, Options};
 use serde_json::json;
 
-use crate::Output;
+use crate::output::Output;
 use crate::session::Source;
+
+const LEAST_BUDGET: usize = 400;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     source: Source,
-    /// Leave out about this many of the newest tokens, as a compaction does (Pi keeps 20000)
-    #[arg(long, value_name = "TOKENS", default_value_t = 0)]
+    /// Leave out about this many of the newest tokens, as a compaction does (Pi keeps 20k)
+    #[arg(long, value_name = "TOKENS", default_value_t = 0, value_parser = tokens)]
     keep: usize,
-    /// The size of the ledger
-    #[arg(long, value_name = "TOKENS", default_value_t = Budget::FULL.total() as u32,
-        value_parser = clap::value_parser!(u32).range(400..=1_000_000))]
-    budget: u32,
-    /// What to keep passages about, as in `/compact keep the SQL`
+    /// The most that the checkpoint may take [default: 31k, as on a large window]
+    #[arg(long, value_name = "TOKENS", value_parser = tokens)]
+    budget: Option<usize>,
+    /// What to keep passages about, as in `/compact the retry logic`
     #[arg(long, value_name = "TEXT")]
     focus: Option<String>,
 }
 
 pub fn run(args: &Args) -> Result<Output> {
+    ensure!(args.budget.is_none_or(|budget| budget >= LEAST_BUDGET), "--budget must be at least {LEAST_BUDGET}");
     let session = args.source.load()?;
     let history = &session.history;
     ensure!(history.tokens(0..history.len()) > 0, "the session has no messages yet");
     let cut = history.cut_keeping(args.keep).filter(|_| args.keep > 0).unwrap_or(history.len());
     ensure!(history.tokens(0..cut) > 0, "the whole session fits in --keep {}; give a smaller number", args.keep);
     let options = Options {
-        budget: Budget::for_window(args.budget as usize * 4),
+        budget: args.budget.map_or(Budget::FULL, |all| Budget {
+            words: all / 5 * 2,
+            records: all / 5,
+            notes: all / 5 * 2,
+        }),
         focus: args.focus.as_deref().unwrap_or_default(),
         ..Options::new(cut)
     };
@@ -42,4 +48,11 @@ pub fn run(args: &Args) -> Result<Output> {
         "tally": digest.tally,
     });
     Ok(Output { text: digest.summary, json, code: 0 })
+}
+
+/// A size such as `20000`, `20k` or `1.5M`.
+fn tokens(text: &str) -> Result<usize, &'static str> {
+    let text = text.to_lowercase().replace([',', '_'], "");
+    let count = text.replace('k', "e3").replace('m', "e6").parse::<f64>().ok().filter(|it| (0.0..=1e9).contains(it));
+    count.map(|count| count.round() as usize).ok_or("give a number of tokens, such as 20000 or 20k")
 }

@@ -7,7 +7,7 @@ use checkpoint::Kinds;
 use pi_common::text::{bar, count, label, shorten};
 use serde_json::json;
 
-use crate::Output;
+use crate::output::Output;
 use crate::session::Source;
 
 const BAR_CELLS: usize = 30;

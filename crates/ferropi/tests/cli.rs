@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use pi_session::draft::Draft;
 use serde_json::{Value, json};
@@ -21,15 +22,41 @@ impl Place {
     fn run(&self, line: &str) -> (i32, String, String) {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ferropi"));
         let folder = self.0.path().canonicalize().unwrap();
-        let output =
-            command.args(line.split(' ')).current_dir(&folder).env("PI_CODING_AGENT_DIR", &folder).output().unwrap();
+        let output = command
+            .args(line.split(' '))
+            .current_dir(&folder)
+            .envs([("PI_CODING_AGENT_DIR", &folder)])
+            .env("TZ", "UTC")
+            .env_remove("PI_CODING_AGENT_SESSION_DIR")
+            .output()
+            .unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+    }
+
+    /// Stores a session where Pi keeps this folder's, as changed on that day.
+    fn store(&self, id: &str, day: u64, draft: &Draft) -> &Self {
+        let cwd = self.0.path().canonicalize().unwrap().to_string_lossy().into_owned();
+        let folder = self.0.path().join(format!("sessions/--{}--", cwd[1..].replace('/', "-")));
+        let path = folder.join(format!("2026-01-01T00-00-00-000Z_{id}.jsonl"));
+        fs::create_dir_all(folder).and_then(|()| fs::write(&path, in_pi_s_order(draft).file(&cwd))).unwrap();
+        let changed = SystemTime::UNIX_EPOCH + Duration::from_secs(day * 86_400);
+        fs::File::options().write(true).open(path).unwrap().set_modified(changed).unwrap();
+        self
     }
 
     fn json(&self, line: &str) -> Value {
         serde_json::from_str(&self.run(&format!("{line} --json")).1).unwrap()
     }
+}
+
+fn in_pi_s_order(draft: &Draft) -> Draft {
+    let reorder = |line: &Value| {
+        let mut ordered = json!({"type": 0, "id": 0, "parentId": 0, "timestamp": 0});
+        line.as_object().unwrap().iter().for_each(|(key, value)| ordered[key] = value.clone());
+        ordered
+    };
+    Draft { lines: draft.lines.iter().map(reorder).collect() }
 }
 
 fn session() -> String {
@@ -44,7 +71,7 @@ fn digest_prints_the_ledger_and_leaves_the_file_alone() {
     let (code, text, errors) = place.run("digest s.jsonl");
     assert_eq!((code, &*errors), (0, ""));
     assert!(
-        text.contains("- Never touch prod") && text.contains("`make` exit 2") && !text.contains('\u{1b}'),
+        text.contains("User: Never touch prod") && text.contains("`make`: failed, exit 2") && !text.contains('\u{1b}'),
         "{text}"
     );
     assert_eq!(place.json("digest s.jsonl")["details"]["modifiedFiles"], json!(["a.rs"]));
@@ -81,7 +108,12 @@ fn errors_name_the_cause() {
     let cases = [
         ("digest s.jsonl", "s.jsonl: not a Pi session"),
         ("inspect missing.jsonl", "missing.jsonl: "),
-        ("digest .", "this is a folder"),
+        ("digest", "no session for this folder"),
+        ("digest abcd", "no session's id starts so"),
+        ("digest s.jsonl --keep lots", "such as 20000 or 20k"),
+        ("recall s.jsonl word --limt 3", "--limit"),
+        ("recall s.jsonl gone.jsonl word", "gone.jsonl: no such file"),
+        ("recall s.jsonl s.jsonl", "the words to look for"),
         ("config compactAt soon", "soon"),
     ];
     for (line, cause) in cases {
@@ -98,4 +130,66 @@ fn config_keeps_other_keys_and_only_reset_repairs_a_broken_file() {
     assert_eq!(place.json("config compactAt 120k")["settings"], json!({"method": "digest", "compactAt": 120_000}));
     fs::write(place.0.path().join("compaction-model.json"), "{broken").unwrap();
     assert_eq!([place.run("config").0, place.run("config ahead off").0, place.run("config reset").0], [2, 2, 0]);
+}
+
+#[test]
+fn a_session_is_found_without_its_path() {
+    let mut older = Draft::default();
+    older.user("Older, with password: hunter22").assistant("Ok");
+    older.lines[1]["message"]["usage"] = json!({"input": 9, "cost": {"total": 1.5}});
+    let place = Place::with("");
+    place.store("aaaa1111-0000", 1, &older).store("aaaa2222-0000", 2, Draft::default().user("Newer"));
+    let listed = place.run("sessions").1;
+    let rows: Vec<_> = listed.lines().skip(1).collect();
+    assert!(rows[0].starts_with("2026-01-01 00:00  aaaa2222 ") && rows[0].ends_with("Newer"), "{listed}");
+    assert!(rows[1].ends_with("$1.50  Older, with password: [masked]"), "{listed}");
+    for (line, request) in [
+        ("digest", "Newer"),
+        ("digest sessions", "Newer"),
+        ("digest AAAA1", "Older"),
+        ("recall aaaa1 older", "Older"),
+        ("recall newer", "Newer"),
+    ] {
+        assert!(place.run(line).1.contains(request), "{line}");
+    }
+    assert!(place.run("inspect aaaa").2.contains("2 sessions"));
+    fs::rename(place.0.path().join("sessions"), place.0.path().join("elsewhere")).unwrap();
+    fs::write(place.0.path().join("settings.json"), r#"{"sessionDir": "elsewhere"}"#).unwrap();
+    assert_eq!(place.json("sessions")["sessions"][1]["cost"], 1.5);
+}
+
+#[test]
+fn recall_searches_every_session_and_says_where_each_hit_is() {
+    let mut noisy = Draft::default();
+    for _ in 0..200 {
+        noisy.reply(json!([{"type": "thinking", "thinking": "theme"}]), "stop");
+    }
+    noisy.user("hidden theme").entry(json!({"type": "context_edit", "targetId": Draft::id(200), "replacement": null}));
+    noisy.bash("cat x", &format!("{}the THÈME is dark", "filler\n".repeat(50)), 0);
+    let place = Place::with(&Draft::default().user("A light theme").file("/repo"));
+    place.store("aaaa", 1, &noisy).store("bbbb", 2, Draft::default().user("Which theme?"));
+    let (code, text, _) = place.run("recall s.jsonl sessions theme");
+    assert!(code == 0 && !text.contains("hidden") && text.contains("The best 3 in 3 sessions"), "{text}");
+    assert!(text.contains(&format!("Z_aaaa.jsonl\n[ref {}] result of cat x", Draft::id(203))), "{text}");
+    assert_eq!(place.json("recall --all dark theme --limit 1")["passages"][0]["id"], Draft::id(203));
+    assert_eq!(place.run("recall --all unicorn").0, 1);
+}
+
+#[test]
+fn a_word_may_start_with_a_hyphen_and_a_size_may_end_in_k() {
+    let place =
+        Place::with(&Draft::default().user("Use diff -z and push --force").user(&"word ".repeat(3000)).file("/repo"));
+    for line in ["recall s.jsonl diff -z", "recall s.jsonl --limit 1 --force"] {
+        assert_eq!(place.json(line)["passages"][0]["id"], Draft::id(0), "{line}");
+    }
+    assert_eq!(place.json("digest s.jsonl --keep 1k --budget 0.5K")["firstKeptEntryId"], Draft::id(1));
+}
+
+#[test]
+fn completions_name_the_commands() {
+    assert!(
+        ["bash", "zsh", "fish"]
+            .iter()
+            .all(|shell| Place::with("").run(&format!("completions {shell}")).1.contains("sessions"))
+    );
 }

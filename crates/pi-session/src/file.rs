@@ -13,6 +13,8 @@ use crate::{Body, Entry, Role, Usage};
 pub const MAX_LINE_BYTES: usize = 256 << 20;
 /// The largest file that is read.
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
+/// The keys before a message take no more than this.
+const KEYS_BYTES: usize = 200;
 const NEWEST_FORMAT: u64 = 3;
 
 /// What a session file holds.
@@ -74,7 +76,12 @@ pub enum Error {
 /// Reads a session, using every line that can be read.
 ///
 /// An entry without an id, as in format 1, is named after its place among the entries: `e1`, `e2` and so on.
-pub fn parse(mut reader: impl BufRead) -> Result<Session, Error> {
+pub fn parse(reader: impl BufRead) -> Result<Session, Error> {
+    parse_lines(reader, |_| true)
+}
+
+/// The same, but a message on a line that is not wanted may be left empty, which is much faster. Lines count from 1.
+pub fn parse_lines(mut reader: impl BufRead, is_wanted: impl Fn(usize) -> bool) -> Result<Session, Error> {
     let mut tree = Tree::default();
     let (mut bytes, mut total) = (Vec::new(), 0);
     for number in 1.. {
@@ -86,6 +93,11 @@ pub fn parse(mut reader: impl BufRead) -> Result<Session, Error> {
             // One more byte would double the buffer.
             MAX_LINE_BYTES if !bytes.ends_with(b"\n") => return Err(Error::LineTooLong(number)),
             _ if total > MAX_FILE_BYTES => return Err(Error::TooLarge),
+            _ if !is_wanted(number)
+                && let Some(stub) = tree.without_message(&bytes) =>
+            {
+                tree.add(number, &stub)
+            }
             _ => {
                 // The strict check is many times faster.
                 let text = str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::Borrowed);
@@ -120,6 +132,13 @@ impl Tree {
                 self.session.warnings.push(Warning::Skipped(number));
             }
         }
+    }
+
+    /// A message's line with only the keys that place it in the tree, if Pi wrote those first.
+    fn without_message(&self, line: &[u8]) -> Option<String> {
+        let start = line.starts_with(br#"{"type":"message","#).then(|| &line[..line.len().min(KEYS_BYTES)])?;
+        let keys = str::from_utf8(&start[..memchr::memmem::find(start, br#","message":"#)?]).ok()?;
+        (self.session.version == 1 || keys.contains(r#""parentId""#)).then(|| format!("{keys}}}"))
     }
 
     fn header(&mut self, header: &Value) {

@@ -8,6 +8,7 @@ use std::ops::Range;
 use pi_session::{Entries, Role};
 use rustc_hash::FxHashSet;
 
+use super::params::Error;
 use super::vocabulary::Vocabulary;
 use crate::document;
 use crate::history::History;
@@ -78,6 +79,13 @@ struct Line {
     hash: u32,
 }
 
+/// The words of a query that are looked for, spelled as [`folded`](crate::recall::folded) spells them.
+pub fn query_words(query: &str) -> Result<Vec<String>, Error> {
+    let mut words = distinct_words(query);
+    words.truncate(MAX_TERMS);
+    if words.is_empty() { Err(Error::NoWords) } else { Ok(words) }
+}
+
 impl Hit {
     /// The numbers of the lines to show, in order.
     pub fn lines(&self) -> Vec<usize> {
@@ -122,16 +130,14 @@ impl Index {
         self.unread.is_none() && self.seen.0 == history.len()
     }
 
-    /// The query's terms, the number of hits among the first `documents`, and the best of them, up to `most`.
+    /// The number of hits among the first `documents`, and the best of them, up to `most`.
     pub(super) fn search(
         &self,
         history: &History,
-        query: &str,
+        terms: &[String],
         documents: usize,
         most: usize,
-    ) -> (Vec<String>, usize, Vec<Hit>) {
-        let mut terms = distinct_words(query);
-        terms.truncate(MAX_TERMS);
+    ) -> (usize, Vec<Hit>) {
         let documents = &self.documents[..documents];
         let mut marks = vec![0u32; documents.last().map_or(0, |last| last.lines.end)];
         let mut weights = [0.0; MAX_TERMS];
@@ -165,7 +171,7 @@ impl Index {
         }
         let repeats = repeats.into_iter().take(most - hits.len());
         hits.extend(repeats.map(|document| self.hit(document, &marks, &weights, &FxHashSet::default())));
-        (terms, ranked.len(), hits)
+        (ranked.len(), hits)
     }
 
     /// Starts on the next entry, or on the new text of the one that it edits.

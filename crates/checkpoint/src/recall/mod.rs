@@ -25,8 +25,9 @@ use crate::history::History;
 use crate::text::{
     RECALL, clean, clip, counted, escape_tags, hash, head, head_within, inert, one_line, quoted, reference,
 };
+pub use crate::words::folded;
 use index::Hit;
-pub use index::Index;
+pub use index::{Index, query_words};
 pub use params::{Error, Params};
 
 /// The tool's name.
@@ -125,10 +126,8 @@ impl Index {
             _ => return Err(Error::BadCursor),
         };
         let most = skip.saturating_add(params.limit.unwrap_or(params::DEFAULT_LIMIT).max(1));
-        let (terms, matches, hits) = self.search(history, &params.query, seen, most);
-        if terms.is_empty() {
-            return Err(Error::NoWords);
-        }
+        let terms = query_words(&params.query)?;
+        let (matches, hits) = self.search(history, &terms, seen, most);
         answer.matches = matches;
         self.last_hits = hits.iter().map(|hit| (hit.position, hit.best_line())).collect();
         answer.text += &match matches {
