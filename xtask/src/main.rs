@@ -54,6 +54,12 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
+    /// Fit the token estimate's costs to o200k on some texts, and print them
+    FitTokens {
+        /// Text files: code, JSON, logs and prose in many languages
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
     /// Build the wasm modules, so that `pi -e packages/pi-<name>` works
     Build(Selection),
     /// Write the npm tarballs to target/packages, and install them for the tests
@@ -131,6 +137,8 @@ fn run(task: Task) -> Result<()> {
             pack::stage(ws)?;
             cargo_run(ws, &["-p", "exam"], args)
         }
+        // The tokenizer is large, so it is built with the benchmarks and not for every task.
+        Task::FitTokens { files } => cargo_run(ws, &["-p", "bench", "--example", "fit_tokens"], files),
         Task::Build(chosen) => build::build(ws, &chosen.prepare(ws)?, chosen.profile()),
         Task::Pack(chosen) => chosen.stage(ws),
         Task::Generate => generate::write(ws),

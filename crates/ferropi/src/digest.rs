@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::output::Output;
 use crate::session::Source;
+use crate::size;
 
 const LEAST_BUDGET: usize = 400;
 
@@ -14,10 +15,10 @@ pub struct Args {
     #[command(flatten)]
     source: Source,
     /// Leave out about this many of the newest tokens, as a compaction does (Pi keeps 20k)
-    #[arg(long, value_name = "TOKENS", default_value_t = 0, value_parser = tokens)]
+    #[arg(long, value_name = "TOKENS", default_value_t = 0, value_parser = size::tokens)]
     keep: usize,
     /// The most that the checkpoint may take [default: 31k, as on a large window]
-    #[arg(long, value_name = "TOKENS", value_parser = tokens)]
+    #[arg(long, value_name = "TOKENS", value_parser = size::tokens)]
     budget: Option<usize>,
     /// What to keep passages about, as in `/compact the retry logic`
     #[arg(long, value_name = "TEXT")]
@@ -48,11 +49,4 @@ pub fn run(args: &Args) -> Result<Output> {
         "tally": digest.tally,
     });
     Ok(Output { text: digest.summary, json, code: 0 })
-}
-
-/// A size such as `20000`, `20k` or `1.5M`.
-fn tokens(text: &str) -> Result<usize, &'static str> {
-    let text = text.to_lowercase().replace([',', '_'], "");
-    let count = text.replace('k', "e3").replace('m', "e6").parse::<f64>().ok().filter(|it| (0.0..=1e9).contains(it));
-    count.map(|count| count.round() as usize).ok_or("give a number of tokens, such as 20000 or 20k")
 }

@@ -1,5 +1,6 @@
 //! `ferropi`: what compaction-model does inside Pi, on session files. It never writes to one.
 
+mod bill;
 mod config;
 mod digest;
 mod find;
@@ -9,6 +10,7 @@ mod output;
 mod recall;
 mod session;
 mod sessions;
+mod size;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -18,7 +20,7 @@ use pi_common::text::sanitise;
 
 use crate::output::{FAILED, Output};
 
-/// Digests, searches and inspects Pi session files, and edits compaction-model's settings.
+/// Prices, digests, searches and inspects Pi session files, and edits compaction-model's settings.
 #[derive(Parser)]
 #[command(
     version,
@@ -36,6 +38,8 @@ struct Cli {
 enum Command {
     /// List this project's sessions, the latest first
     Sessions(sessions::Args),
+    /// Show where the money went, and what compactAt auto would have cost
+    Bill(bill::Args),
     /// Print a checkpoint of a session, made without a model
     Digest(digest::Args),
     /// Search sessions, or open the entry behind a [ref ID]
@@ -52,6 +56,7 @@ fn main() -> ExitCode {
     let cli = Cli::parse_from(arguments());
     let output = match cli.command {
         Command::Sessions(args) => sessions::run(&args),
+        Command::Bill(args) => bill::run(&args),
         Command::Digest(args) => digest::run(&args),
         Command::Recall(args) => recall::run(&args),
         Command::Inspect(args) => inspect::run(&args),

@@ -17,10 +17,13 @@ pub fn progress(bytes: u64) -> ProgressBar {
     bar.with_style(style).with_message("Reading").with_finish(indicatif::ProgressFinish::AndClear)
 }
 
+pub fn size(path: &Path) -> u64 {
+    path.metadata().map_or(0, |file| file.len())
+}
+
 /// What `read` gives for each file, in order. A file that fails costs only a warning.
 pub fn each<T: Send>(paths: &[PathBuf], read: impl Fn(&Path) -> Result<T> + Sync) -> Vec<(&Path, T)> {
-    let size = |path: &PathBuf| path.metadata().map_or(0, |file| file.len());
-    let bar = progress(paths.iter().map(size).sum());
+    let bar = progress(paths.iter().map(|path| size(path)).sum());
     let results = paths.par_iter().filter_map(|path| {
         let result = read(path);
         bar.inc(size(path));

@@ -10,7 +10,8 @@ use indicatif::ProgressBar;
 use pi_session::Entry;
 use pi_session::file::{self, MAX_FILE_BYTES};
 
-use crate::{find, many};
+use crate::find;
+use crate::many::{self, size};
 
 const MOST_WARNINGS: usize = 10;
 
@@ -36,17 +37,9 @@ impl Source {
 }
 
 pub fn load(path: &Path) -> Result<Session> {
-    let progress = many::progress(path.metadata().map_or(0, |file| file.len()));
-    let session = read(path, &progress).with_context(|| path.display().to_string())?;
-    progress.suspend(|| {
-        session.warnings.iter().take(MOST_WARNINGS).for_each(|warning| eprintln!("warning: {warning}"));
-        if session.warnings.len() > MOST_WARNINGS {
-            eprintln!("warning: and {} more", session.warnings.len() - MOST_WARNINGS);
-        }
-    });
-    progress.set_message("Indexing");
+    let session = read(path)?;
+    let progress = many::progress(size(path)).with_message("Indexing");
     progress.set_length(session.branch.len() as u64);
-    progress.set_position(0);
     let mut history = History::new(&session.cwd);
     for entry in &session.branch {
         history.push(entry);
@@ -62,12 +55,28 @@ impl Session {
     }
 }
 
-fn read(path: &Path, progress: &ProgressBar) -> Result<file::Session> {
-    if path == Path::new("-") {
-        return Ok(file::parse(io::stdin().lock())?);
+/// Reads a file or standard input, with progress and warnings.
+pub fn read(path: &Path) -> Result<file::Session> {
+    let progress = many::progress(size(path));
+    let read = || match path.to_str() {
+        Some("-") => Ok(file::parse(io::stdin().lock())?),
+        _ => Ok::<_, anyhow::Error>(file::parse(progress.wrap_read(open(path)?))?),
+    };
+    let session = read().with_context(|| path.display().to_string())?;
+    progress.finish_and_clear();
+    session.warnings.iter().take(MOST_WARNINGS).for_each(|warning| eprintln!("warning: {warning}"));
+    if session.warnings.len() > MOST_WARNINGS {
+        eprintln!("warning: and {} more", session.warnings.len() - MOST_WARNINGS);
     }
-    let file = File::open(path)?;
-    let bytes = file.metadata()?.len();
-    ensure!(bytes <= MAX_FILE_BYTES, file::Error::TooLarge);
-    Ok(file::parse(BufReader::with_capacity(1 << 16, progress.wrap_read(file)))?)
+    Ok(session)
+}
+
+/// Reads one of many files, quietly.
+pub fn parse(path: &Path) -> Result<file::Session> {
+    Ok(file::parse(open(path)?)?)
+}
+
+pub fn open(path: &Path) -> Result<BufReader<File>> {
+    ensure!(size(path) <= MAX_FILE_BYTES, file::Error::TooLarge);
+    Ok(BufReader::with_capacity(1 << 16, File::open(path)?))
 }

@@ -1,16 +1,14 @@
 //! `ferropi sessions`.
 
-use std::fs::File;
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use pi_common::text::{count, dollars, label, shorten};
-use pi_session::{Entry, Role, file};
+use pi_session::{Entry, Role};
 use serde_json::json;
 
 use crate::output::{Output, local_time};
-use crate::{find, many};
+use crate::{find, many, session};
 
 const REQUEST_CHARS: usize = 200;
 /// The first request gets what the other columns leave of 100.
@@ -62,8 +60,7 @@ pub fn run(args: &Args) -> Result<Output> {
 }
 
 fn read(path: &Path) -> Result<Row> {
-    let session = file::parse(BufReader::with_capacity(1 << 16, File::open(path)?))?;
-    let calls = session.branch.iter().filter_map(|entry| entry.usage.as_deref()).chain(&session.left_usage);
+    let session = session::parse(path)?;
     let is_edited = |id: &str| {
         let edits =
             |entry: &Entry| matches!(&entry.body, pi_session::Body::ContextEdit { target_id, .. } if target_id == id);
@@ -75,6 +72,6 @@ fn read(path: &Path) -> Result<Row> {
         time: session.time,
         request: first.map_or(String::new(), |it| shorten(&label(&mask::mask(&it.text())), REQUEST_CHARS)),
         tokens: session.branch.iter().map(Entry::tokens).sum(),
-        cost: calls.fold(0.0, |sum, call| sum + call.total_cost),
+        cost: bill::Recording::of(&session).spent().total(),
     })
 }

@@ -193,3 +193,33 @@ fn completions_name_the_commands() {
             .all(|shell| Place::with("").run(&format!("completions {shell}")).1.contains("sessions"))
     );
 }
+
+/// Each step adds 1,000 tokens to a context that is read from the cache.
+fn priced(steps: u32) -> Draft {
+    let mut draft = Draft::default();
+    for step in 0..steps {
+        let read = f64::from(step) * 1000.0;
+        let cost = json!({"cacheRead": read * 0.5e-6, "cacheWrite": 6.25e-3, "output": 2.5e-3});
+        draft.user("Go").assistant("Ok").lines.last_mut().unwrap()["message"]["usage"] =
+            json!({"cacheRead": read, "cacheWrite": 1000, "output": 100, "cost": cost});
+    }
+    draft
+}
+
+#[test]
+fn bill_says_where_the_money_went_and_what_auto_would_cost() {
+    let place = Place::with(&priced(400).file("/repo"));
+    let (text, bill) = (place.run("bill s.jsonl").1, place.json("bill s.jsonl"));
+    for part in ["$43.40 for 400 requests", "cache reads     $39.90  92%", "400k │", "█░", "% less", "same steps"] {
+        assert!(text.contains(part), "{part}\n{text}");
+    }
+    assert!(text.lines().all(|line| line.chars().count() <= 62), "{text}");
+    assert!(bill["auto"]["total"].as_f64().unwrap() < 25.0 && bill["sizes"][399] == 400_000, "{text}");
+    let total = |price: &str| place.json(&format!("bill s.jsonl --summariser-price {price}"))["auto"]["total"].as_f64();
+    assert!(total("0.1,0.5") < total("15,75"));
+
+    place.store("aaaa", 1, &priced(10)).store("bbbb", 2, Draft::default().user("Hi").assistant("Free"));
+    assert!(place.run("bill .").1.starts_with("$43.51 in 3 sessions"));
+    assert_eq!(place.json("bill --all")["sessions"][0]["requests"], 10);
+    assert_eq!(place.run("bill").1, "No usage is recorded in this session.\n");
+}

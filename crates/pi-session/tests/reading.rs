@@ -128,3 +128,10 @@ fn every_model_call_is_read_with_its_purpose_and_time() {
     assert!(calls.iter().all(|call| (call.tokens.cache_read, call.cost.input, call.total_cost) == (50, 0.25, 0.75)));
     assert_eq!((&*session.id, session.time, session.left_usage.len()), ("s", Some(2500), 1));
 }
+
+#[test]
+fn the_costs_that_are_fitted_are_those_of_the_estimate() {
+    let (text, costs) = ("fn  Zähle(x) -> 42 {\n──── 数据 😀 ;;}", Vec::from_iter(pi_session::tokens::costs()));
+    let hundredths: usize = pi_session::tokens::cost_indexes(text).map(|index| usize::from(costs[index])).sum();
+    assert_eq!(hundredths.div_ceil(100), estimate(text));
+}

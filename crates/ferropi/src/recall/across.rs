@@ -5,8 +5,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -16,7 +15,7 @@ use memchr::memmem::{self, Finder};
 use pi_session::file::{self, MAX_LINE_BYTES};
 use rayon::prelude::*;
 
-use crate::many;
+use crate::{many, session};
 
 /// How many lines are read at first for each hit that is wanted, and by what factor more each further time.
 const LINES_PER_HIT: usize = 6;
@@ -71,7 +70,7 @@ pub fn search<'a>(paths: &'a [PathBuf], query: &str, limit: usize, budget: usize
 fn scan(path: &Path, words: &[String]) -> Result<Vec<Candidate>> {
     let finders: Vec<_> = words.iter().map(Finder::new).collect();
     let (are_ascii, role) = (words.iter().all(|word| word.is_ascii()), Finder::new(r#""role":"assistant""#));
-    let mut reader = BufReader::with_capacity(1 << 16, File::open(path)?);
+    let mut reader = session::open(path)?;
     let (mut bytes, mut found, mut reply) = (Vec::new(), Vec::new(), 0);
     for line in 1.. {
         bytes.clear();
@@ -104,7 +103,7 @@ fn read<'a>(
     words: &[String],
     budget: usize,
 ) -> Result<Vec<Hit<'a>>> {
-    let reader = BufReader::with_capacity(1 << 16, File::open(path)?);
+    let reader = session::open(path)?;
     let session = match file::parse_lines(reader, |line| lines.contains(&line)) {
         Err(file::Error::NotASession) => return Ok(Vec::new()),
         other => other?,
