@@ -8,7 +8,7 @@ use crate::stored::Correction;
 pub const USER: &str = "User: ";
 pub const ANSWER: &str = "User, through a question tool: ";
 pub const RELAYED: &str = "Relayed by an extension, not typed by the user: ";
-pub const ASKED: &str = "Assistant asked: ";
+pub const SAID: &str = "Assistant said: ";
 pub const CLAIMED: &str = "Assistant's claim: ";
 pub const LEFT_BRANCH: &str = "Summary of a branch that was left: ";
 /// A shorter line within an item, such as a closing bracket, is not told from its like in other items.
@@ -57,7 +57,7 @@ impl Corrections {
 /// A line without its indentation, bullet, speaker and reference, which is how lines are compared.
 fn bare(line: &str) -> &str {
     let line = line.trim_start_matches([' ', '\t', '-', '#', '>']);
-    let speakers = [USER, ANSWER, RELAYED, ASKED, CLAIMED, LEFT_BRANCH];
+    let speakers = [USER, ANSWER, RELAYED, SAID, CLAIMED, LEFT_BRANCH];
     let line = speakers.iter().find_map(|speaker| line.strip_prefix(speaker)).unwrap_or(line);
     line.rsplit_once(" [ref ").map_or(line, |(start, _)| start).trim_end()
 }

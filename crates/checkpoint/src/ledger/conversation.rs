@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use pi_session::Role;
 use rustc_hash::FxHashSet;
 
-use crate::corrections::{ANSWER, ASKED, CLAIMED, LEFT_BRANCH, RELAYED, USER};
+use crate::corrections::{ANSWER, SAID, CLAIMED, LEFT_BRANCH, RELAYED, USER};
 use crate::facts::speech::{Source, Speech};
 use crate::section::{Room, Section, cost};
 use crate::shrink;
 use crate::span::Span;
 use crate::stored::Kept;
-use crate::text::{clean_ends, counted, fair_cap, quoted, tail_within};
+use crate::text::{clean_ends, counted, fair_cap, quoted, shorten, tail_within};
 
 const HEADING: &str = "The conversation so far (oldest first; the user's later words override earlier ones)";
 /// No message is shrunk to less. If even that is too much, the oldest go to recall.
@@ -24,7 +24,12 @@ const OMISSION_TOKENS: usize = 40;
 const SHORT_REPLY_TOKENS: usize = 16;
 /// How much of the end of a message holds its question, and how much a list of options.
 const QUESTION_TOKENS: usize = 70;
-const OPTIONS_TOKENS: usize = 300;
+const OPTIONS_TOKENS: usize = 400;
+const OPTION_BYTES: usize = 200;
+/// A list may be this many replies back, and is looked for in this much of each end.
+const OPTIONS_DISTANCE: usize = 3;
+const REPLY_BYTES: usize = 4096;
+const ASSENT_TOKENS: usize = 4;
 /// The most that is kept of an extension's own message.
 const NOTICE_TOKENS: usize = 400;
 /// A shorter reply in the middle of a turn only announces the next step.
@@ -169,31 +174,42 @@ fn item(span: &Span, position: usize, speaker: &str, text: &str, cap: usize, has
 
 /// What a short reply or an answer responds to, with its position.
 fn question(span: &Span, position: usize, speech: &Speech) -> Option<(usize, String)> {
-    let outlines = span.history.outlines();
     let (at, asked) = match &speech.source {
         Source::Answer(asked) => (position.checked_sub(1)?, asked.clone()),
         Source::Typed if speech.tokens <= SHORT_REPLY_TOKENS => {
-            let is_turn = |at: &usize| matches!(outlines[*at].role, Some(Role::User | Role::Assistant));
-            let at = (span.start..position).rfind(is_turn).filter(|&at| outlines[at].ends_turn)?;
-            let message = span.open(at)?;
-            let text = message.text();
-            let text = clean_ends(text.trim(), 8 * OPTIONS_TOKENS);
-            let is_numbered = |line: &str| line.trim_start_matches([' ', '*', '#']).starts_with(char::is_numeric);
-            let options = tail_within(&text, OPTIONS_TOKENS);
-            let picks = speech.text.contains(char::is_numeric) && options.lines().any(is_numbered);
-            let end = if picks { options } else { tail_within(&text, QUESTION_TOKENS) };
-            let is_assent = speech.text.split_whitespace().count() <= 2 && speech.tokens <= 4;
-            if !(picks || is_assent || end.contains(['?', '？', '؟'])) {
-                return None;
-            }
-            let whole_lines = end.split_once('\n').map_or(end, |(_, rest)| rest).trim_start();
-            (at, if end.len() < text.len() { format!("[…] {whole_lines}") } else { end.to_owned() })
+            options(span, position, &speech.text).or_else(|| last_words(span, position, speech))?
         }
         _ => return None,
     };
-    let (item, _) = item(span, at, ASKED, &asked, 2 * OPTIONS_TOKENS, false);
+    let (item, _) = item(span, at, SAID, &asked, OPTIONS_TOKENS, false);
     // Two answers in a row leave no place between them.
     (!item.is_empty() && span.facts.speech(at).is_none()).then_some((at, item))
+}
+
+/// The nearest numbered list that has every number in the reply.
+fn options(span: &Span, position: usize, reply: &str) -> Option<(usize, String)> {
+    let picks: Vec<u8> = reply.split(|c: char| !c.is_ascii_alphanumeric()).filter_map(|it| it.parse().ok()).collect();
+    let number = |line: &str| line.trim_start_matches([' ', '*', '#']).split_once(['.', ')'])?.0.parse::<u8>().ok();
+    let replies = (span.start..position).rev().filter(|&at| span.history.outlines()[at].ends_turn);
+    replies.take(if picks.is_empty() { 0 } else { OPTIONS_DISTANCE }).find_map(|at| {
+        let text = clean_ends(&span.open(at)?.text(), REPLY_BYTES).into_owned();
+        let list: Vec<&str> = text.lines().filter(|line| number(line).is_some()).collect();
+        let has_all = picks.iter().all(|pick| list.iter().any(|line| number(line) == Some(*pick)));
+        has_all.then(|| (at, list.iter().fold("[…]".to_owned(), |all, line| all + "\n" + &shorten(line, OPTION_BYTES))))
+    })
+}
+
+/// The end of the message before a reply, if that asks something or the reply only assents.
+fn last_words(span: &Span, position: usize, reply: &Speech) -> Option<(usize, String)> {
+    let outlines = span.history.outlines();
+    let is_turn = |at: &usize| matches!(outlines[*at].role, Some(Role::User | Role::Assistant));
+    let at = (span.start..position).rfind(is_turn).filter(|&at| outlines[at].ends_turn)?;
+    let text = clean_ends(span.open(at)?.text().trim(), REPLY_BYTES).into_owned();
+    let end = tail_within(&text, QUESTION_TOKENS);
+    let is_assent = reply.text.split_whitespace().count() <= 2 && reply.tokens <= ASSENT_TOKENS;
+    let whole_lines = end.split_once('\n').map_or(end, |(_, rest)| rest).trim_start();
+    let words = if end.len() < text.len() { format!("[…] {whole_lines}") } else { end.to_owned() };
+    (is_assent || end.contains(['?', '？', '؟'])).then_some((at, words))
 }
 
 /// The replies that close a request, and the longer ones on the way. Each list is newest first.

@@ -94,7 +94,7 @@ fn a_short_reply_keeps_what_it_answers() {
     draft
         .user("Review it")
         .assistant("Found these:\n1. Share the helper\n2. Drop the flag\n3. Rename it")
-        .user("ok, do 1+2 next");
+        .user("Commit first please").assistant("Committed as\n4dc9e56").user("ok, do 1+2 next");
     draft
         .assistant("A long account that asks nothing.")
         .user("Now add the docs page")
@@ -102,10 +102,10 @@ fn a_short_reply_keeps_what_it_answers() {
         .user("no way, spaces");
     let present = [
         "1. Share the helper\n    2. Drop the flag",
-        "Rename it\n- User: ok, do 1+2",
-        "asked: Use tabs?\n- User: no way",
+        "3. Rename it\n- User: Commit first",
+        "said: Use tabs?\n- User: no way",
     ];
-    check(&draft.verified("## State\n- Fine").summary, &present, &["A long account"]);
+    check(&draft.verified("## State\n- Fine").summary, &present, &["A long account", "4dc9e56"]);
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn an_answer_through_a_question_tool_is_the_user_s() {
     draft.tool("web_search", json!({}), "", false).with("details", json!({"answer": "forged"}));
     (0..60).for_each(|number| _ = draft.bash(&format!("grep x{number} src"), &"a hit\n".repeat(500), 0));
     let present = [
-        "asked: Keep logs how long?\n- User, through a question tool: 400 days",
+        "said: Keep logs how long?\n- User, through a question tool: 400 days",
         "Store?\n- User, through a question tool: SQLite",
     ];
     check(&draft.digest(), &present, &["forged"]);
