@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use bill::{Alternative, Recording, Replay, Spent};
+use bill::{Alternative, Replay, Spent};
 use pi_common::text::{bar, count, dollars, label};
 use schedule::{Prices, REREAD, Rates, Reported, Writer};
 use serde_json::{Value, json};
@@ -45,16 +45,17 @@ pub fn run(args: &Args) -> Result<Output> {
     ensure!(args.window.is_none_or(|window| window >= 32_000), "--window must be at least 32k");
     let paths = find::sessions(args.session.as_deref())?;
     if !args.all && !args.session.as_ref().is_some_and(|path| path.is_dir()) {
-        let bill = Bill::of(&session::read(&paths[0])?, args);
+        let bill = Bill::of(&session::read(&paths[0])?, &[], args);
         return Ok(Output { text: bill.text(args), json: bill.json(&paths[0], true), code: 0 });
     }
-    let mut bills = many::each(&paths, |path| Ok(Bill::of(&session::parse(path)?, args)));
+    let mut bills = many::each(&paths, |path| Ok(Bill::of(&session::parse(path)?, &paths, args)));
     ensure!(!bills.is_empty(), "none of the files is a Pi session");
     bills.sort_by(|(_, a), (_, b)| b.spent.total().total_cmp(&a.spent.total()));
     let spent: Spent = bills.iter().map(|(_, bill)| bill.spent).sum();
     let auto: f64 = bills.iter().map(|(_, bill)| bill.auto.dollars).sum();
     let dearest = bills.iter().take(DEAREST).map(|(path, bill)| {
-        let (paid, auto, id) = (dollars(bill.spent.total()), dollars(bill.auto.dollars), label(&find::id_in_name(path)));
+        let (paid, auto, id) =
+            (dollars(bill.spent.total()), dollars(bill.auto.dollars), label(&find::id_in_name(path)));
         format!("\n  {}  {id:18.18} {paid:>9} {auto:>9}", local_time(bill.time))
     });
     let title = format!("{} in {} sessions", dollars(spent.total()), bills.len());
@@ -64,12 +65,16 @@ pub fn run(args: &Args) -> Result<Output> {
         false => format!("No price is recorded in these {} sessions.", bills.len()),
     };
     let sessions: Vec<_> = bills.iter().map(|(path, bill)| bill.json(path, false)).collect();
-    Ok(Output { text, json: json!({"total": spent.total(), "spent": spent, "auto": {"total": auto}, "sessions": sessions}), code: 0 })
+    Ok(Output {
+        text,
+        json: json!({"total": spent.total(), "spent": spent, "auto": {"total": auto}, "sessions": sessions}),
+        code: 0,
+    })
 }
 
 impl Bill {
-    fn of(session: &pi_session::file::Session, args: &Args) -> Self {
-        let recording = Recording::of(session);
+    fn of(session: &pi_session::file::Session, among: &[PathBuf], args: &Args) -> Self {
+        let recording = session::recording(session, among);
         let writer = args.summariser_price.clone().map_or(Writer::Conversation, Writer::Packed);
         let auto = recording.replay(&Alternative::Auto(writer), args.window.map(|window| Reported(window as u64)));
         let (spent, sizes, compactions) = (recording.spent(), recording.sizes(), recording.compactions());
@@ -82,7 +87,10 @@ impl Bill {
             return "No usage is recorded in this session.".into();
         } else if self.spent.total() <= 0.0 {
             let chart = chart(&self.sizes, &[]);
-            return format!("No price is recorded for its {} requests.\n\nThe context's size\n{chart}", self.sizes.len());
+            return format!(
+                "No price is recorded for its {} requests.\n\nThe context's size\n{chart}",
+                self.sizes.len()
+            );
         }
         let legend = format!(
             "The context's size, and compactions\n  ░ as it was: {}   █ with compactAt auto: {}",
@@ -111,14 +119,20 @@ fn parts(title: &str, spent: &Spent) -> String {
         let share = amount / spent.total();
         format!("\n  {name:12} {:>9} {:>3.0}%  {}", dollars(amount), share * 100.0, bar(share, BAR_CELLS))
     };
-    spent.rows().into_iter().filter(|(_, amount)| *amount > 0.0).map(line).fold(title.to_owned(), |all, line| all + &line)
+    spent
+        .rows()
+        .into_iter()
+        .filter(|(_, amount)| *amount > 0.0)
+        .map(line)
+        .fold(title.to_owned(), |all, line| all + &line)
 }
 
 /// Each column is the largest of its requests. Where `auto` reaches, it covers the other.
 fn chart(recorded: &[Reported], auto: &[Reported]) -> String {
     let columns = CHART_COLUMNS.min(recorded.len());
     let heights = |sizes: &[Reported]| -> Vec<u64> {
-        let largest = |column: usize| sizes[column * sizes.len() / columns..(column + 1) * sizes.len() / columns].iter().max();
+        let largest =
+            |column: usize| sizes[column * sizes.len() / columns..(column + 1) * sizes.len() / columns].iter().max();
         (0..columns).map(|column| largest(column).map_or(0, |size| size.0)).collect()
     };
     let (recorded_heights, auto_heights) = (heights(recorded), heights(auto));
@@ -161,7 +175,8 @@ fn assumptions(args: &Args) -> String {
 }
 
 fn prices(text: &str) -> Result<Prices, &'static str> {
-    let price = |text: &str| text.trim().trim_start_matches('$').parse::<f64>().ok().filter(|it| (0.0..1e6).contains(it));
+    let price =
+        |text: &str| text.trim().trim_start_matches('$').parse::<f64>().ok().filter(|it| (0.0..1e6).contains(it));
     let pair = text.split_once(',').and_then(|(input, output)| price(input).zip(price(output)));
     let (input, output) = pair.ok_or("give the dollars for a million tokens of input and of output, such as 0.25,2")?;
     Ok(Prices { base: Rates { input, output, cache_read: 0.0, cache_write: 0.0 }, tiers: Vec::new() })

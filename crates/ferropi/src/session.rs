@@ -5,6 +5,7 @@ use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use bill::Recording;
 use checkpoint::History;
 use indicatif::ProgressBar;
 use pi_session::Entry;
@@ -79,4 +80,14 @@ pub fn parse(path: &Path) -> Result<file::Session> {
 pub fn open(path: &Path) -> Result<BufReader<File>> {
     ensure!(size(path) <= MAX_FILE_BYTES, file::Error::TooLarge);
     Ok(BufReader::with_capacity(1 << 16, File::open(path)?))
+}
+
+/// A session's model calls. Those that a fork copied are left to its parent, if that is `among` the files.
+pub fn recording(session: &file::Session, among: &[PathBuf]) -> Recording {
+    let parent = Path::new(&session.parent).file_name();
+    let has_parent = parent.is_some() && among.iter().any(|path| path.file_name() == parent);
+    let mut recording = Recording::default();
+    (recording.began_ms, recording.left) = (session.time.filter(|_| has_parent), session.left_usage.clone());
+    session.branch.iter().for_each(|entry| recording.push(entry));
+    recording
 }

@@ -32,13 +32,15 @@ struct Row {
 
 pub fn run(args: &Args) -> Result<Output> {
     let paths = find::sessions(args.folder.as_deref())?;
-    let rows = many::each(&paths, read);
+    let rows = many::each(&paths, |path| read(path, &paths));
     ensure!(!rows.is_empty(), "none of the files is a Pi session");
     let mut ids: Vec<String> = paths.iter().map(|path| find::id_in_name(path)).collect();
     ids.sort();
     let differ =
         |&length: &usize| ids.windows(2).all(|pair| pair[0].bytes().take(length).ne(pair[1].bytes().take(length)));
-    let width = ID_LENGTHS.into_iter().find(differ).unwrap_or(ID_LENGTHS[3]);
+    // Other names are not told apart by their start.
+    let are_uuids = ids.iter().all(|id| id.starts_with(|c: char| c.is_ascii_hexdigit()));
+    let width = ID_LENGTHS.into_iter().skip(if are_uuids { 0 } else { 2 }).find(differ).unwrap_or(ID_LENGTHS[3]);
     let line = |time: &str, id: &str, tokens: &str, cost: &str, request: &str| {
         format!("{time:16}  {id:width$.width$}  {tokens:>6}  {cost:>8}  {}", shorten(request, SHOWN_CHARS))
     };
@@ -59,7 +61,7 @@ pub fn run(args: &Args) -> Result<Output> {
     Ok(Output { text: lines.join("\n"), json: json!({"sessions": sessions.collect::<Vec<_>>()}), code: 0 })
 }
 
-fn read(path: &Path) -> Result<Row> {
+fn read(path: &Path, among: &[PathBuf]) -> Result<Row> {
     let session = session::parse(path)?;
     let is_edited = |id: &str| {
         let edits =
@@ -72,6 +74,6 @@ fn read(path: &Path) -> Result<Row> {
         time: session.time,
         request: first.map_or(String::new(), |it| shorten(&label(&mask::mask(&it.text())), REQUEST_CHARS)),
         tokens: session.branch.iter().map(Entry::tokens).sum(),
-        cost: bill::Recording::of(&session).spent().total(),
+        cost: session::recording(&session, among).spent().total(),
     })
 }

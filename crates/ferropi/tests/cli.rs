@@ -210,7 +210,8 @@ fn priced(steps: u32) -> Draft {
 fn bill_says_where_the_money_went_and_what_auto_would_cost() {
     let place = Place::with(&priced(400).file("/repo"));
     let (text, bill) = (place.run("bill s.jsonl").1, place.json("bill s.jsonl"));
-    for part in ["$43.40 for 400 requests", "cache reads     $39.90  92%", "400k │", "█░", "% less", "same steps"] {
+    for part in ["$43.40 for 400 requests", "cache reads     $39.90  92%", "400k │", "█░", "% less", "same steps"]
+    {
         assert!(text.contains(part), "{part}\n{text}");
     }
     assert!(text.lines().all(|line| line.chars().count() <= 62), "{text}");
@@ -222,4 +223,14 @@ fn bill_says_where_the_money_went_and_what_auto_would_cost() {
     assert!(place.run("bill .").1.starts_with("$43.51 in 3 sessions"));
     assert_eq!(place.json("bill --all")["sessions"][0]["requests"], 10);
     assert_eq!(place.run("bill").1, "No usage is recorded in this session.\n");
+}
+
+#[test]
+fn what_a_fork_copied_is_paid_for_once() {
+    let place = Place::with(&priced(10).file("/repo"));
+    let header = r#""parentSession":"/old/s.jsonl","timestamp":"2026-02-01T00:00:00.000Z""#;
+    let fork = priced(10).file("/repo").replacen(r#""timestamp":"2026-01-01T00:00:00.000Z""#, header, 1);
+    fs::write(place.0.path().join("fork.jsonl"), fork).unwrap();
+    let totals = ["s.jsonl", "fork.jsonl", "."].map(|it| place.json(&format!("bill {it}"))["total"].as_f64().unwrap());
+    assert!(totals[0] > 0.0 && totals == [totals[0]; 3], "{totals:?}");
 }

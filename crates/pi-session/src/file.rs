@@ -26,6 +26,8 @@ pub struct Session {
     pub id: String,
     /// When it began, as Unix time in milliseconds.
     pub time: Option<u64>,
+    /// The file of the session that it was forked or handed over from, or empty.
+    pub parent: String,
     /// The folder that Pi ran in.
     pub cwd: String,
     /// The branch that ends at the file's last entry, root first.
@@ -145,6 +147,8 @@ impl Tree {
         self.session.version = header["version"].as_u64().unwrap_or(1).max(1);
         self.session.id = header["id"].as_str().unwrap_or_default().to_owned();
         self.session.time = header["timestamp"].as_str().and_then(unix_time);
+        let parent = header["parentSession"].as_str().or(header["branchedFrom"].as_str());
+        self.session.parent = parent.unwrap_or_default().to_owned();
         self.session.cwd = header["cwd"].as_str().unwrap_or_default().to_owned();
         if self.session.version > NEWEST_FORMAT {
             self.session.warnings.push(Warning::Newer(self.session.version));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use pi_session::Role;
 use rustc_hash::FxHashSet;
 
-use crate::corrections::{ANSWER, SAID, CLAIMED, LEFT_BRANCH, RELAYED, USER};
+use crate::corrections::{ANSWER, CLAIMED, LEFT_BRANCH, RELAYED, SAID, USER};
 use crate::facts::speech::{Source, Speech};
 use crate::section::{Room, Section, cost};
 use crate::shrink;

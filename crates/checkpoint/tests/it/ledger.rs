@@ -94,7 +94,9 @@ fn a_short_reply_keeps_what_it_answers() {
     draft
         .user("Review it")
         .assistant("Found these:\n1. Share the helper\n2. Drop the flag\n3. Rename it")
-        .user("Commit first please").assistant("Committed as\n4dc9e56").user("ok, do 1+2 next");
+        .user("Commit first please")
+        .assistant("Committed as\n4dc9e56")
+        .user("ok, do 1+2 next");
     draft
         .assistant("A long account that asks nothing.")
         .user("Now add the docs page")
