@@ -20,7 +20,7 @@ const NONE_OPEN: &str = "No consultation is open.";
 pub fn draw(subject: &Subject) -> Vec<Row> {
     let details = subject.data.get("details");
     let rows = match (subject.part, subject.name.as_str()) {
-        (Part::Entry, _) => Some(own_turn(&subject.data.get("data"))),
+        (Part::Entry, _) => Some(vec![Row::Inset(own_turn(&subject.data.get("data")))]),
         (Part::Call, _) => Some(call(subject)),
         _ if subject.partial && details.has("phase", "preparing") => Some(vec![line(Style::Muted, "Preparing…")]),
         _ if subject.partial => Some(streaming(&details.get("text").text().unwrap_or_default(), rows_for(subject))),

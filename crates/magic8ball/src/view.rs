@@ -23,7 +23,12 @@ pub fn draw(subject: &Subject) -> Vec<Row> {
         Part::Call => Some(call(&subject.name, &subject.data.json())),
         Part::Entry => {
             let known = subject.data.get("data").parse().filter(|it: &Record| it.version == typed::VERSION);
-            Some(known.map(|it| record(&it, subject.width, subject.expanded)).unwrap_or_default())
+            Some(
+                known
+                    .iter()
+                    .map(|it| Row::Inset(record(it, subject.width.saturating_sub(2), subject.expanded)))
+                    .collect(),
+            )
         }
         _ if subject.name != TOOL => Some(vec![evidence(subject)]),
         _ if subject.partial => details.get("stage").parse().map(|stage| vec![line(Style::Muted, progress(stage))]),

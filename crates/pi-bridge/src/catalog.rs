@@ -121,34 +121,6 @@ impl Catalog for JsCatalog {
         host().at("ai").call("cleanupSessionResources", args![id]);
     }
 
-    async fn chat(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown> {
-        let stream = self.0.try_call("streamSimple", args![self.original(model), &context, &options]);
-        stream.map_err(Js::thrown)?.call_async("result", args![]).await.map(Js::data).map_err(Js::thrown)
-    }
-
-    async fn stream(
-        &self,
-        model: &Model,
-        context: Data,
-        options: Data,
-        on_text: Box<dyn Fn(String)>,
-    ) -> Result<Data, Thrown> {
-        let stream =
-            self.0.try_call("streamSimple", args![self.original(model), &context, &options]).map_err(Js::thrown)?;
-        let on_text = Callback::new(move |text| {
-            if text[1].is_true() {
-                on_text(text[0].string());
-            }
-            Js::default()
-        });
-        host().call_async("follow", &[stream, on_text.function()]).await.map(Js::data).map_err(Js::thrown)
-    }
-
-    async fn classify(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown> {
-        let result = self.0.call_async("classify", args![self.original(model), &context, &options]).await;
-        result.map(Js::data).map_err(Js::thrown)
-    }
-
     async fn summarise(&self, job: NativeSummary<'_>) -> Result<Data, Thrown> {
         let preparation = Js::from(job.preparation);
         for (set, files) in [("read", job.read_files), ("edited", job.modified_files)] {

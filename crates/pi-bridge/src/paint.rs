@@ -30,6 +30,11 @@ impl Painter {
                 let mut lines = wrap(&spans);
                 lines.split_off(lines.len().saturating_sub(most))
             }
+            Row::Inset(rows) => {
+                let inner =
+                    Self { theme: self.theme.clone(), width: self.width.saturating_sub(2), input: self.input.clone() };
+                inner.paint(rows).each().iter().map(|line| format!(" {}", line.string()).into()).collect()
+            }
             Row::Rule => vec![self.theme.call("fg", args!["border", "─".repeat(self.width)])],
             Row::Input => self.input.call("render", args![self.width]).each(),
         };

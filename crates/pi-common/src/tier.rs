@@ -10,6 +10,9 @@ use crate::models::Model;
 /// Prices that lie closer together than this do not tell a provider's models apart.
 const TELLING_RATIO: f64 = 1.5;
 
+/// Words for the same model on other terms, which its price then does not rank: slower, faster, or paid with data.
+const SERVICES: [&str; 7] = ["batch", "spot", "fast", "highspeed", "ultraspeed", "free", "contributor"];
+
 /// A class of model, smallest first. It parses from its name in any letter case.
 #[derive(
     Debug,
@@ -49,38 +52,18 @@ impl Tier {
 ///
 /// Below the active model's tier only cheaper models count, and the nearest tier stands in for one that has none.
 pub fn choose(tier: Tier, active: Model, allowed: &[Model]) -> Model {
-    let range = Range::around(&active, allowed);
-    let own = range.tier_of(&active);
-    if tier == Tier::Inherit || tier == own {
-        return active;
-    }
-    let distance = |model: &Model| (range.tier_of(model) as u8).abs_diff(tier as u8);
-    let fits = |model: &Model| match (tier < own, price(&active)) {
-        (true, Some(_)) => is_cheaper(model, &active),
-        (true, None) => price(model).is_none() && distance(model) == 0,
-        (false, _) => distance(model) == 0,
-    };
-    let family = |model: &Model| words(model).into_iter().next();
-    // An extra word marks a variant: a preview, a batch queue, a model for one trade.
-    let rank = |model: &&Model| {
-        let kinship = (family(model) == family(&active), named_tier(model).is_some());
-        (Reverse(distance(model)), kinship, Reverse(words(model).len()), version(model), Reverse(model.id.len()))
-    };
-    range.models.iter().copied().filter(|model| fits(model)).max_by_key(rank).unwrap_or(&active).clone()
+    Range::around(&active, allowed).choose(tier, &active, |_| true).unwrap_or(&active).clone()
 }
 
 /// A capable and cheap summariser for a conversation: a cheaper model of the medium tier with a window of at least
 /// `least_window`, or else the active model. The smallest models forget too much.
 pub fn suggest(active: &Model, allowed: &[Model], least_window: u64) -> Model {
-    if Range::around(active, allowed).tier_of(active) <= Tier::Medium {
-        return active.clone();
-    }
-    let is_able = |model: &&Model| {
+    let range = Range::around(active, allowed);
+    let is_able = |model: &Model| {
         model.context_window.is_some_and(|window| window >= least_window) && named_tier(model) != Some(Tier::Low)
     };
-    let able: Vec<_> = allowed.iter().filter(is_able).cloned().collect();
-    let tier = if Range::around(active, &able).tier_of(active) > Tier::Medium { Tier::Medium } else { Tier::Inherit };
-    choose(tier, active.clone(), &able)
+    let cheaper = range.choose(Tier::Medium, active, is_able).filter(|_| range.tier_of(active) > Tier::Medium);
+    cheaper.unwrap_or(active).clone()
 }
 
 /// The models of one provider and vendor, and the span of their prices.
@@ -96,6 +79,34 @@ impl<'a> Range<'a> {
         let models: Vec<_> = allowed.iter().filter(is_near).collect();
         let prices = || models.iter().copied().chain([active]).filter_map(price);
         Self { cheapest: prices().fold(f64::INFINITY, f64::min), dearest: prices().fold(0.0, f64::max), models }
+    }
+
+    /// Another model than `active`, if one is nearer to `tier`.
+    fn choose(&self, tier: Tier, active: &Model, is_able: impl Fn(&Model) -> bool) -> Option<&'a Model> {
+        // A model is low for certain only by its name: by its price alone, it may still have a smaller sibling.
+        let own = named_tier(active).unwrap_or(self.tier_of(active).max(Tier::Medium));
+        if tier == Tier::Inherit || tier == own {
+            return None;
+        }
+        let distance = |model: &Model| (self.tier_of(model) as u8).abs_diff(tier as u8);
+        let fits = |model: &Model| match (tier < own, price(active)) {
+            (true, Some(_)) => is_cheaper(model, active),
+            (true, None) => price(model).is_none() && distance(model) == 0,
+            (false, _) => distance(model) == 0,
+        };
+        let own_words = words(active);
+        let is_same_service =
+            |model: &Model| words(model).iter().all(|word| !SERVICES.contains(&&**word) || own_words.contains(word));
+        // An extra word marks a variant: a preview, or a model for one trade.
+        let rank = |model: &&Model| {
+            let kinship = (words(model).first() == own_words.first(), named_tier(model).is_some());
+            (Reverse(distance(model)), kinship, Reverse(words(model).len()), version(model), Reverse(model.id.len()))
+        };
+        self.models
+            .iter()
+            .copied()
+            .filter(|model| is_able(model) && fits(model) && is_same_service(model))
+            .max_by_key(rank)
     }
 
     /// By its name, or else by the third of the span that its price lies in. Prices grow by factors, not by steps.
@@ -199,6 +210,7 @@ mod tests {
         check(Tier::Medium, "x/big $9", &["x/mid $3", "x/wee $1"], "x/mid");
         check(Tier::Low, "d/v4-pro $4", &["d/flash $1"], "d/flash");
         check(Tier::Medium, "o/gpt-sol $2", &["o/gpt-terra $3"], "o/gpt-sol");
+        check(Tier::Medium, "k/k3 $9", &["k/k2-highspeed $3", "k/k2 $1"], "k/k2");
     }
 
     #[test]

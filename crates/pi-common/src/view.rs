@@ -15,6 +15,8 @@ pub enum Row {
     Head(Vec<Span>, usize, Span),
     /// The last lines of a wrapped text, up to this many.
     Tail(Vec<Span>, usize),
+    /// Rows within the margin that Pi gives its own notices.
+    Inset(Vec<Row>),
     /// A border across the width.
     Rule,
     /// The screen's text box.
@@ -32,6 +34,7 @@ pub fn plain(rows: &[Row]) -> String {
         Row::Clipped(spans) | Row::Wrapped(spans) | Row::Head(spans, ..) | Row::Tail(spans, _) => {
             spans.iter().map(Span::text).collect()
         }
+        Row::Inset(rows) => plain(rows),
         Row::Rule | Row::Input => String::new(),
     };
     rows.iter().map(text).collect::<Vec<String>>().join("\n")

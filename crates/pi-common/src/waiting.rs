@@ -82,10 +82,10 @@ impl Screen for Waiting {
     fn rows(&self, _width: usize, height: usize) -> Vec<Row> {
         let text = self.text.borrow();
         let tail = Row::Tail(vec![Style::ToolOutput.lines(&text)], height.saturating_sub(OTHER_ROWS).max(1));
-        let mut rows = vec![Row::Rule, line(Style::Muted, &self.status.borrow())];
+        let mut rows = vec![line(Style::Muted, &self.status.borrow())];
         rows.extend((!text.is_empty()).then_some(tail));
-        rows.extend([Row::Clipped(vec![Style::Dim.label("esc cancel")]), Row::Rule]);
-        rows
+        rows.push(Row::Clipped(vec![Style::Dim.label("esc cancel")]));
+        vec![Row::Rule, Row::Inset(rows), Row::Rule]
     }
 
     fn press(&self, key: Key) -> Flow {

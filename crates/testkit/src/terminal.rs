@@ -15,11 +15,6 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    /// Whether tmux is installed. Windows has none, so a test that must pass there returns early without it.
-    pub fn is_available() -> bool {
-        Command::new("tmux").arg("-V").output().is_ok()
-    }
-
     /// Types text.
     pub fn type_text(&self, text: &str) -> &Self {
         self.run(&["send-keys", "-l", "--", text]);
@@ -44,11 +39,6 @@ impl Terminal {
     /// What is on the screen, as plain text.
     pub fn screen(&self) -> String {
         self.run(&["capture-pane", "-p"])
-    }
-
-    /// What is on the screen, with its colours as escape sequences.
-    pub fn styled_screen(&self) -> String {
-        self.run(&["capture-pane", "-p", "-e"])
     }
 
     /// Waits until the screen shows `text`, and returns the screen.

@@ -88,3 +88,13 @@ fn share_gives_the_agent_the_last_answer_and_starts_no_turn() {
     pi.prompt("And on.");
     assert_has(&pi.provider.last().text(), &["Private?", "Advice 0."]);
 }
+
+#[test]
+fn a_stored_review_is_shared_by_its_question_alone() {
+    let mut session = Draft::default();
+    session.user("Hello.").assistant("Hello.");
+    session.custom("ferropi.advisor", include_str!("../stored/review-1.json").parse().unwrap());
+    let pi = installed().session(&session).start();
+    pi.command("/advisor share");
+    assert_has(&pi.messages().pop().unwrap().to_string(), &["(adv_1):\\nSound?\\n\\nAnswer:\\nOne."]);
+}

@@ -92,3 +92,12 @@ fn the_user_sets_it_up_and_asks_in_a_wide_and_a_narrow_terminal() {
         terminal.press("Escape").wait_for("cancelled in collection");
     }
 }
+
+#[needs(tmux)]
+#[test]
+fn a_stored_answer_of_the_first_format_is_drawn() {
+    let mut session = testkit::Draft::default();
+    session.user("Hello.").assistant("Hello.");
+    session.custom("ferropi.magic8ball", include_str!("../stored/entry-1.json").parse().unwrap());
+    assert_has(&installed().session(&session).terminal(60, 40).see("Not shown"), &[" Advisory: sqlite", "75.0% █"]);
+}

@@ -30,18 +30,6 @@ pub trait Catalog {
     ) -> Result<Data, Thrown>;
     /// Closes the sockets that Pi keeps open for a session id.
     fn release_session(&self, id: &str);
-    /// Sends one chat request, and gives the assistant message.
-    async fn chat(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown>;
-    /// [`chat`](Self::chat), telling `on_text` each piece of the text as it comes.
-    async fn stream(
-        &self,
-        model: &Model,
-        context: Data,
-        options: Data,
-        on_text: Box<dyn Fn(String)>,
-    ) -> Result<Data, Thrown>;
-    /// Sends one classifier request, and gives its result.
-    async fn classify(&self, model: &Model, context: Data, options: Data) -> Result<Data, Thrown>;
     /// Runs Pi's own summariser, which sends its requests through `job.send`.
     async fn summarise(&self, job: NativeSummary<'_>) -> Result<Data, Thrown>;
 }
