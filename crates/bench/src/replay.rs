@@ -1,9 +1,11 @@
 //! Plays a recorded session again, live: the same prompts, replies and tool results, under a Pi that compacts.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use pi_session::file::without_lone_surrogates;
 use testkit::{Gate, Pi, Reply, Request, Setup, Value, json, list, text_of};
 
 /// A provider forgets its cache over a pause this long.
@@ -26,7 +28,7 @@ export default (pi) => {
     pi.on("turn_start", () => void (skipped += 10000));
     const { names, results } = JSON.parse(readFileSync("recording.json", "utf8"));
     for (const name of names) pi.registerTool({
-        name, label: name, description: name, parameters: { type: "object" }, executionMode: "sequential",
+        name, label: name, description: name, parameters: { type: "object", properties: {} }, executionMode: "sequential",
         async execute() {
             const { text, isError } = results.shift();
             if (isError) throw new Error(text);
@@ -70,6 +72,12 @@ impl Recording {
         recording
     }
 
+    /// From every message of a session file, in the order in which they were paid for.
+    pub fn of_file(path: &Path) -> Self {
+        let text = std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        Self::new(&text.lines().filter_map(|line| without_lone_surrogates(line).parse().ok()).collect::<Vec<_>>())
+    }
+
     /// The number of requests that the conversation makes.
     pub fn steps(&self) -> usize {
         self.turns.iter().map(|turn| turn.replies.len().max(1)).sum()
@@ -111,6 +119,7 @@ impl Recording {
             // A prompt that began with a slash would be run as a command.
             pi.prompt(if prompt.trim().is_empty() { "Go on." } else { prompt.trim_start_matches('/') });
         }
+        pi.provider.assert_none_refused();
         pi
     }
 

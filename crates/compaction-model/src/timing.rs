@@ -66,7 +66,7 @@ impl Timing {
 
 /// The sizes of a checkpoint's parts in this room.
 pub fn budget(room: &Room) -> Budget {
-    Budget::for_window(room.scale.estimated(room.window).into())
+    Budget::for_window(room.estimated_window().into())
 }
 
 fn largest_checkpoint(window: Estimated) -> Estimated {

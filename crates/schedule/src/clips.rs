@@ -3,7 +3,7 @@
 use crate::context::Kind;
 use crate::room::Room;
 use crate::situation::Moment;
-use crate::tokens::Estimated;
+use crate::tokens::{Estimated, Reported};
 
 /// Enough for a reference and a few lines.
 const SMALLEST_EXCERPT: Estimated = Estimated(80);
@@ -28,10 +28,10 @@ impl Room {
             return Vec::new();
         }
         let mut clips = self.oversized();
-        let size = self.size - self.scale.reported(self.saved_by(&clips));
+        let size = self.size - self.saved_by(&clips);
         let is_due = size > self.pressure && (moment == Moment::Boundary || size > self.limit);
         let stale = if is_due { self.stale() } else { Vec::new() };
-        if size - self.scale.reported(self.saved_by(&stale)) <= self.pressure {
+        if size - self.saved_by(&stale) <= self.pressure {
             clips.extend(stale);
         }
         clips
@@ -44,7 +44,7 @@ impl Room {
             return Vec::new();
         }
         let sizes = (first..context.end()).map(|at| context.item(at).tokens).collect();
-        let cap = level(sizes, self.scale.estimated((self.limit - self.overhead) / 2));
+        let cap = level(sizes, self.scale.cautious().estimated((self.limit - self.overhead) / 2));
         (first..context.end()).filter_map(|at| self.clip(at, cap, true)).collect()
     }
 
@@ -68,8 +68,8 @@ impl Room {
         (item.kind != Kind::Fixed && item.tokens > cap).then_some(Clip { position, cap, is_unseen })
     }
 
-    fn saved_by(&self, clips: &[Clip]) -> Estimated {
-        clips.iter().map(|clip| self.context().item(clip.position).tokens - clip.cap).sum()
+    fn saved_by(&self, clips: &[Clip]) -> Reported {
+        clips.iter().map(|clip| self.saving(clip.position, self.context().item(clip.position).tokens - clip.cap)).sum()
     }
 }
 

@@ -44,10 +44,9 @@ impl Room {
         let declared = situation.window.filter(|&window| window > Reported(0)).unwrap_or(UNKNOWN_WINDOW);
         let report = context.last_report();
         let scale = report.map_or(last_scale, |(end, reported)| Scale::between(reported, context.size_at(end)));
-        let size = match report {
-            Some((end, reported)) => reported + scale.reported(context.tail(end)),
-            None => scale.reported(context.size_at(context.end())),
-        };
+        let unseen = context.first_unseen();
+        let (counted_to, counted) = report.unwrap_or_else(|| (unseen, scale.reported(context.size_at(unseen))));
+        let size = counted + scale.cautious().reported(context.tail(counted_to));
 
         let held_until = context.head.held_until.min(ceiling(declared));
         let pi_threshold = declared - pi.reserve;
@@ -80,7 +79,7 @@ impl Room {
     /// Notes that a clip has saved this much of an entry.
     pub fn shrink(&mut self, position: usize, saved: Estimated) {
         self.situation.context.shrink(position, saved);
-        self.size = self.size - self.scale.reported(saved);
+        self.size = self.size - self.saving(position, saved);
         // After an edit Pi goes by its own estimate.
         self.pi_is_due = false;
     }
@@ -99,7 +98,12 @@ impl Room {
     /// or leave no room beside the tail.
     pub fn transcript(&self, cut: usize) -> Estimated {
         let free = (self.space() - self.tail_from(cut)) / 2;
-        self.scale.estimated(free.min(self.window / 4)).min(self.context().replaced(cut) / 3 * 2)
+        self.scale.cautious().estimated(free.min(self.window / 4)).min(self.context().replaced(cut) / 3 * 2)
+    }
+
+    /// The window, as what we write must measure it.
+    pub fn estimated_window(&self) -> Estimated {
+        self.scale.cautious().estimated(self.window)
     }
 
     /// The largest context that an undo may bring back.
@@ -159,11 +163,11 @@ impl Room {
 
     /// Whether a `tail` fits a request, beside the largest checkpoint of what lies `before` it.
     pub(crate) fn fits_after_compaction(&self, tail: Estimated, before: Estimated) -> bool {
-        self.overhead + self.scale.reported(before.min(self.largest_checkpoint()) + tail) <= self.limit
+        self.overhead + self.scale.cautious().reported(before.min(self.largest_checkpoint()) + tail) <= self.limit
     }
 
     pub(crate) fn largest_checkpoint(&self) -> Estimated {
-        (self.situation.largest_checkpoint)(self.scale.estimated(self.window))
+        (self.situation.largest_checkpoint)(self.estimated_window())
     }
 
     /// Whether no undo holds, and enough lies before `cut`. Without the second, a compaction would follow each step
@@ -177,6 +181,12 @@ impl Room {
     pub(crate) fn pi_will_compact(&self) -> bool {
         let conversation = self.context().before(self.context().end());
         self.pi_is_due && conversation.0 / WORST_UNDERESTIMATE > self.situation.pi.keep_recent.0
+    }
+
+    /// What the context loses when that much of an entry goes.
+    pub(crate) fn saving(&self, position: usize, saved: Estimated) -> Reported {
+        let is_unseen = position >= self.context().first_unseen();
+        if is_unseen { self.scale.cautious().reported(saved) } else { self.scale.reported(saved) }
     }
 
     fn wanted_at(&self) -> Option<Reported> {

@@ -3,6 +3,8 @@
 use std::iter::Sum;
 use std::ops::{Add, Div, Mul, Sub};
 
+/// Providers count as few as this many tokens for one of ours, as when they drop old thinking.
+const SMALLEST_SCALE: f64 = 0.6;
 /// Providers count up to this many tokens for one of ours. More is taken for a context that we cannot see.
 const LARGEST_SCALE: f64 = 2.5;
 
@@ -82,7 +84,17 @@ impl Default for Scale {
 impl Scale {
     /// From both counts of one context.
     pub fn between(reported: Reported, estimated: Estimated) -> Self {
-        Self((reported.0 as f64 / estimated.0.max(1) as f64).clamp(1.0, LARGEST_SCALE))
+        Self((reported.0 as f64 / estimated.0.max(1) as f64).clamp(SMALLEST_SCALE, LARGEST_SCALE))
+    }
+
+    /// For text that the provider has not counted yet, and that must fit.
+    pub fn cautious(self) -> Self {
+        Self(self.0.max(1.0))
+    }
+
+    /// The factor.
+    pub fn factor(self) -> f64 {
+        self.0
     }
 
     /// What the provider would count.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use testkit::{Pi, generate, json};
+use testkit::{generate, json};
 
 use crate::Bench;
 use crate::priced::{PRICE_LISTS, Played, PriceList, Summariser};
@@ -30,8 +30,7 @@ struct Bill {
 
 pub fn measure(bench: &Bench) -> Vec<Line> {
     let name = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let recorded = |path: &Path| Recording::new(&Pi::stock().session_file(path).start().branch());
-    let mut sessions: Vec<_> = bench.sessions.iter().map(|path| (name(path), recorded(path))).collect();
+    let mut sessions: Vec<_> = bench.sessions.iter().map(|path| (name(path), Recording::of_file(path))).collect();
     if sessions.is_empty() {
         sessions.push(("generated".into(), Recording::new(&generate::session(5, 2 * MB).lines)));
     }

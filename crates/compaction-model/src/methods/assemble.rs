@@ -45,6 +45,7 @@ impl Assembly<'_> {
         let receipt = Receipt {
             label: label.clone(),
             tally: checkpoint.tally,
+            scale: Some(room.scale.factor()),
             model: written.map(|written| written.model.clone()),
             worked_ms: written.map(|written| written.took_ms),
             stock_cost: ctx.model().map_or(0.0, |model| stock_price(&branch.history, cut, &model)),

@@ -12,6 +12,9 @@ pub struct Receipt {
     #[serde(flatten)]
     pub label: Label,
     pub tally: Tally,
+    /// The provider's tokens for each of the tally's.
+    #[serde(default)]
+    pub scale: Option<f64>,
     pub model: Option<String>,
     /// How long the model took, in the background or not.
     pub worked_ms: Option<u64>,

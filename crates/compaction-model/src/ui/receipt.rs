@@ -18,7 +18,7 @@ pub fn text(receipt: &Receipt) -> String {
     let worked = receipt.worked_ms.map_or(String::new(), |ms| format!("; the model took {}", duration(ms)));
     let mut lines = vec![format!("{}{by}: {}", title(origin), sizes(&receipt.label))];
     lines.extend(receipt.label.warnings.iter().cloned());
-    lines.push(format!("\n{}\n", tables(&receipt.tally)));
+    lines.push(format!("\n{}\n", tables(&receipt.tally, receipt.scale.unwrap_or(1.0))));
     let quote = |text: &str| shorten(&label(text), 160);
     for (heading, remarks) in [("Facts put beside the notes", &receipt.remarks), ("Sentences struck", &receipt.struck)]
     {
@@ -47,8 +47,8 @@ pub fn session_cost(recording: &Recording, model: Option<Model>) -> Option<Strin
     ))
 }
 
-/// Estimated tokens by kind before and after, then what became of each kind of fact.
-pub fn tables(tally: &Tally) -> String {
+/// Tokens by kind before and after, on the provider's `scale`, then what became of each kind of fact.
+pub fn tables(tally: &Tally, scale: f64) -> String {
     let kinds = tally.replaced.rows().into_iter().zip(tally.kept.rows());
     let mut sizes: Vec<_> = kinds.map(|((name, replaced), (_, kept))| (name, replaced + kept, kept)).collect();
     sizes.extend(
@@ -56,13 +56,14 @@ pub fn tables(tally: &Tally) -> String {
             .map(|(name, size)| (name, 0, size)),
     );
     sizes.retain(|&(_, before, after)| before + after > 0);
+    let scaled = |estimated: usize| count((estimated as f64 * scale).round() as u64);
     let largest = sizes.iter().map(|&(_, before, after)| before.max(after)).max().unwrap_or(1) as f64;
     let mut lines = vec![format!("{:12}{:>6}{:>6} █ kept ░ gone", "Tokens", "before", "after")];
     lines.extend(sizes.into_iter().map(|(name, before, after)| {
         let kept = bar(after as f64 / largest, BAR_CELLS);
         let cells = (before as f64 / largest * BAR_CELLS as f64).round() as usize;
         let gone = "░".repeat(cells.saturating_sub(kept.chars().count()));
-        format!("{name:12}{:>6}{:>6} {kept}{gone}", count(before as u64), count(after as u64))
+        format!("{name:12}{:>6}{:>6} {kept}{gone}", scaled(before), scaled(after))
     }));
 
     lines.push(format!("\n{:14}{:>6}{:>8}{:>8}", "Kept", "whole", "clipped", "recall"));

@@ -10,7 +10,7 @@ fn play(seed: u64) -> World {
     let window = rng.choice([16_000, 32_000, 64_000, 200_000, 1_000_000]).unwrap();
     let fixed = CompactAt::Size(Reported(rng.u64(8_000..120_000)));
     let mut world = World::new(window, rng.choice([CompactAt::Threshold, fixed, auto(CLAUDE)]).unwrap());
-    world.scale = 1.0 + rng.f64() * 0.8;
+    world.scale = 0.8 + rng.f64();
     world.notes_ms = rng.f64() * 60_000.0;
     world.settings.writing = (rng.u8(..4) > 0).then(|| Writing { ahead: rng.u8(..4) > 0, took_ms: None });
     world.say(50).step(&[]);

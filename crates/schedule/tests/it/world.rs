@@ -167,7 +167,7 @@ impl World {
 
     fn compact(&mut self, room: &Room, cut: usize, has_notes: bool) {
         self.log.compactions.push((self.log.requests.len(), self.size(), has_notes));
-        let largest = (self.settings.largest_checkpoint)(room.scale.estimated(room.window));
+        let largest = (self.settings.largest_checkpoint)(room.estimated_window());
         let summary = Estimated(4_000).min(largest).min(room.context().replaced(cut));
         self.head = Head { first_kept: cut, summary, compaction: Some(self.items.len()), ..self.head };
         self.items.push(Item::default());

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::command::{Answer, Command};
 use crate::methods::{Compacted, Compaction};
-use crate::models::describe;
+use crate::models::{Category, describe};
 use crate::session::{Draft, Handoff, Label, Origin, OwnEntry};
 
 const STAYED: &str = "No hand-off was made, and this session is as it was.";
@@ -36,7 +36,12 @@ pub async fn handoff(command: Command<'_>, task: Option<&str>) -> Answer {
         started_ms: parts.pi.clock(),
     };
     let compacted = show_while(ctx, "Writing the hand-off…", move || signal.abort(), compaction.of_all()).await;
-    let compacted = compacted.map_err(|failures| describe(STAYED, &failures))?;
+    let compacted = match compacted {
+        Err(failures) if failures.iter().any(|failure| failure.category == Category::Aborted) => {
+            return Ok(Some(STAYED.into()));
+        }
+        compacted => compacted.map_err(|failures| describe(STAYED, &failures))?,
+    };
     compacted.meter.record();
     drop(parts.session.sync(ctx).await);
     if last_message() != Some(leaf) || !ctx.is_idle() {

@@ -28,7 +28,7 @@ pub fn next_compaction(room: &Room) -> Vec<String> {
     };
     let Some(Outlook { reread, price, leaves, growth, due_in }) = room.outlook() else { return vec![at_the_latest] };
     let when = match due_in {
-        Some((0, _)) => "Next compaction: now, as soon as it takes no wait".into(),
+        Some((0, _)) => "Next compaction: due, and made as soon as it takes no wait".into(),
         Some((steps, size)) => format!("Next compaction: at about {} tokens, in {steps} steps", count(size.0)),
         None => format!("{at_the_latest}; an earlier one would not pay"),
     };

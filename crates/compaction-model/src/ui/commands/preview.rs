@@ -59,7 +59,7 @@ pub async fn preview(command: Command<'_>) -> Answer {
     lines.extend(compared.map(|model| format!("Pi's own, on {model}: about {}.", price_on(&model))));
     lines.extend(outlook::background(parts));
     lines.push(match checkpoint {
-        Some(checkpoint) => format!("\n{}", tables(&checkpoint.tally)),
+        Some(checkpoint) => format!("\n{}", tables(&checkpoint.tally, room.scale.factor())),
         None => "Nothing older is sure to be kept. /compaction-model method verified adds the ledger.".into(),
     });
     Ok(Some(lines.join("\n")))
