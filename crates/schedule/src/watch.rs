@@ -5,6 +5,9 @@ use crate::pace::{Bounds, Pace};
 use crate::room::{Room, WORST_UNDERESTIMATE};
 use crate::tokens::Reported;
 
+/// Growth may quicken at any time, so a forecast is made again after this many steps, or half-way.
+const FORECAST_STEPS: usize = 8;
+
 /// Set by each exact measurement, and raised by each message since.
 #[derive(Debug, Default)]
 pub struct Watch {
@@ -19,13 +22,12 @@ pub struct Watch {
 
 impl Watch {
     pub fn set(&mut self, room: &Room, outlook: Option<Outlook>) {
-        // Growth may quicken, so the forecast is made again half-way.
-        let steps_left = outlook.map(|outlook| outlook.due_in.map_or(crate::FEWEST_STEPS, |(steps, _)| steps));
+        let steps_left = outlook.map(|outlook| outlook.due_in.map_or(usize::MAX, |(steps, _)| steps));
         *self = Self {
             size: room.size,
             trigger: room.trigger(),
             bounds: Bounds::of(room),
-            quiet_steps: steps_left.map_or(usize::MAX, |steps| steps / 2),
+            quiet_steps: steps_left.map_or(usize::MAX, |steps| (steps / 2).min(FORECAST_STEPS)),
             is_early_due: steps_left.is_some_and(|steps| steps <= 1),
         };
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use fastrand::Rng;
-use testkit::{Model, Pi, Reply, Request, Value, json};
+use testkit::{Model, Pi, Protocol, Reply, Request, SUMMARY, Value, json};
 
 use crate::scene::*;
 
@@ -14,33 +14,51 @@ const JUDGE: &str = "judge/small";
 
 #[test]
 fn a_window_of_16k() {
-    run(1, 16_000, json!({"method": "verified"}));
+    run(1, 16_000, Protocol::Completions, json!({"method": "verified"}));
 }
 
 #[test]
 fn a_window_of_32k() {
-    run(2, 32_000, json!({"method": "digest"}));
+    run(2, 32_000, Protocol::Google, json!({"method": "digest", "compactAt": "auto"}));
 }
 
 #[test]
 fn a_window_of_64k() {
-    run(3, 64_000, json!({"method": "classifier", "classifier": named(JUDGE)}));
+    run(3, 64_000, Protocol::Responses, json!({"method": "classifier", "classifier": named(JUDGE)}));
 }
 
 #[test]
 fn a_window_of_200k() {
-    run(4, 200_000, json!({"method": "verified", "compactAt": 60_000}));
+    run(4, 200_000, Protocol::Codex, json!({"method": "verified", "compactAt": 60_000}));
+}
+
+#[test]
+fn a_window_of_272k_whose_model_writes_its_own_notes() {
+    run(5, 272_000, Protocol::CodexSocket, json!({"method": "verified", "model": named(CHAT), "compactAt": "auto"}));
 }
 
 #[test]
 fn a_window_of_1m() {
-    run(5, 1_000_000, json!({"method": "verified"}));
+    run(6, 1_000_000, Protocol::Anthropic, json!({"method": "verified", "compactAt": "auto"}));
 }
 
-fn run(seed: u64, window_tokens: usize, mut settings: Value) {
-    (settings["model"], settings["fallbacks"]) = (named(CHEAP), json!([named(SECOND)]));
+#[test]
+#[ignore = "takes a quarter of an hour"]
+fn auto_on_every_protocol_with_either_summariser() {
+    for (protocol, seed) in Protocol::ALL.into_iter().zip(10..) {
+        run(seed, 128_000, protocol, json!({"method": "verified", "compactAt": "auto"}));
+        run(seed + 10, 200_000, protocol, json!({"method": "verified", "model": named(CHAT), "compactAt": "auto"}));
+    }
+}
+
+fn run(seed: u64, window_tokens: usize, protocol: Protocol, mut settings: Value) {
+    settings["fallbacks"] = json!([named(SECOND)]);
+    if settings["model"].is_null() {
+        settings["model"] = named(CHEAP);
+    }
+    let chosen = format!("mock/{}", settings["model"]["model"].as_str().unwrap());
     let models = [
-        window(window_tokens),
+        window(window_tokens).prices(5.0, 25.0).cache_prices(0.5, 6.25),
         Model::new(CHEAP).window(32_000),
         Model::new(SECOND),
         Model::new("other/unchosen"),
@@ -50,17 +68,24 @@ fn run(seed: u64, window_tokens: usize, mut settings: Value) {
     let setup = FILE_TOKENS
         .iter()
         .fold(setup, |setup, &tokens| setup.project_file(&format!("{tokens}.txt"), bulk(tokens, tokens)));
-    let pi = setup.script(script(seed)).start();
-    let mut rng = Rng::with_seed(seed);
+    let mut pi = setup.on(protocol).script(script(seed)).start();
+    let (mut rng, mut has_compacted) = (Rng::with_seed(seed), false);
     for step in 0..STEPS {
-        act(&pi, &mut rng, step, window_tokens);
+        act(&mut pi, &mut rng, step, window_tokens);
         if step % 50 == 49 {
             check_user_messages(&pi);
+            has_compacted |=
+                pi.compactions().iter().any(|it| it["details"]["receipt"]["tally"]["kept"]["assistant"] != 0);
             pi.provider.script(script(rng.u64(..)));
         }
     }
-    pi.provider.requests().iter().for_each(|request| check_request(request));
-    assert!(pi.entries().iter().any(|entry| entry["type"] == "compaction"));
+    pi.provider.requests().iter().for_each(|request| check_request(request, &chosen));
+    pi.provider.assert_none_refused();
+    check_no_fault(&pi);
+    assert!(has_compacted);
+}
+
+fn check_no_fault(pi: &Pi) {
     assert!(pi.since(0).of("extension_error").is_empty());
     assert_lacks(&pi.stderr(), &["internal error"]);
 }
@@ -71,14 +96,14 @@ fn script(seed: u64) -> impl FnMut(&Request) -> Reply + Send {
     move |request| {
         let last = request.messages.last().map_or("", |message| &message.text);
         let read = |rng: &mut Rng| json!({"path": format!("{}.txt", FILE_TOKENS[rng.usize(..FILE_TOKENS.len())])});
-        match (request.tools.is_empty(), rng.u8(..12)) {
+        match (request.tools.is_empty() || is_from_cache(request), rng.u8(..12)) {
             (true, 0) => Reply::error(429, ""),
             (true, _) if request.is_classification() => {
                 Reply::classify(request, |_, _| ["exact_contents", "obsolete"][rng.usize(..2)].into())
             }
             (true, 1) => Reply::text(""),
-            (true, 8..) => Reply::usual(request).after(std::time::Duration::from_millis(50)),
-            (true, _) => Reply::usual(request),
+            (true, 8..) => Reply::text(SUMMARY).after(std::time::Duration::from_millis(50)),
+            (true, _) => Reply::text(SUMMARY),
             _ if last.starts_with("Hang") => Reply::hang(),
             _ if last.starts_with("Fail") => Reply::error(500, ""),
             (_, 0..3) => Reply::tool("read", read(&mut rng)),
@@ -89,7 +114,7 @@ fn script(seed: u64) -> impl FnMut(&Request) -> Reply + Send {
     }
 }
 
-fn act(pi: &Pi, rng: &mut Rng, step: usize, window_tokens: usize) {
+fn act(pi: &mut Pi, rng: &mut Rng, step: usize, window_tokens: usize) {
     let is_answered = |text: &str| assert_eq!(pi.prompt(text).answer().as_deref(), Ok("Done."), "step {step}");
     match rng.u8(..100) {
         0..55 => is_answered(&format!("Request <{step}>.")),
@@ -110,15 +135,31 @@ fn act(pi: &Pi, rng: &mut Rng, step: usize, window_tokens: usize) {
             rng.choice(ids.as_array().unwrap()).inspect(|id| pi.navigate(id.as_str().unwrap()));
         }
         83..85 => pi.reload(),
-        85..91 => drop(pi.compact()),
-        91..96 => drop(pi.command("/compaction-model undo")),
+        85 => drop(pi.command("/compaction-model handoff")),
+        86 => {
+            check_no_fault(pi);
+            pi.restart();
+        }
+        87 => kill_in_a_run(pi, step),
+        88..92 => drop(pi.compact()),
+        92..96 => drop(pi.command("/compaction-model undo")),
         _ => drop(pi.command(&format!("/compaction-model instructions Focus {step}"))),
     }
 }
 
-fn check_request(request: &Request) {
-    if request.tools.is_empty() {
-        assert!([CHEAP, SECOND, JUDGE].contains(&request.model.as_str()), "{} was not chosen", request.model);
+/// Pi comes back on the session that it was started with, whatever hand-offs followed.
+fn kill_in_a_run(pi: &mut Pi, step: usize) {
+    check_no_fault(pi);
+    let mark = pi.begin(&format!("Hang <{step}>."));
+    pi.wait_for(mark, |event| event.is("message_end") && event["message"]["role"] == "user");
+    let code = json!({"code": "process.kill(process.pid, 'SIGKILL')"});
+    pi.wait_for(pi.begin(&format!("/testkit-eval {code}")), |event| event.is(testkit::EXITED));
+    pi.restart();
+}
+
+fn check_request(request: &Request, chosen: &str) {
+    if request.tools.is_empty() || is_from_cache(request) {
+        assert!([chosen, SECOND, JUDGE].contains(&request.model.as_str()), "{} was not chosen", request.model);
     } else {
         assert_eq!(request.model, CHAT);
         assert_paired(request);
@@ -129,10 +170,12 @@ fn check_request(request: &Request) {
 fn check_user_messages(pi: &Pi) {
     let mark = |entry: &Value| {
         let text = entry["message"]["content"][0]["text"].as_str()?;
+        Some(text).filter(|text| !text.starts_with("Hand-off"))?;
         Some(text[text.find('<')?..=text.find('>')?].to_owned())
     };
     let branch = pi.branch();
-    let users: Vec<_> = branch.iter().filter(|entry| entry["message"]["role"] == "user").collect();
+    let users: Vec<_> =
+        branch.iter().filter(|entry| entry["message"]["role"] == "user" && mark(entry).is_some()).collect();
     pi.provider.script(Reply::usual);
     pi.prompt("<Check>");
     let context = pi.provider.requests_to(CHAT).pop().unwrap().text();

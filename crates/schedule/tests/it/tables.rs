@@ -66,6 +66,13 @@ fn the_forecast_is_where_it_then_compacts() {
 }
 
 #[test]
+fn a_slow_start_does_not_put_the_forecast_to_sleep() {
+    let mut world = World::new(1_000_000, auto(CLAUDE));
+    world.say(100).steps(3, 10).say(10).steps(60, 2_000);
+    assert!(sizes(&world)[0] < 70, "{:?}", sizes(&world));
+}
+
+#[test]
 fn without_a_price_auto_is_pis_threshold() {
     let mut world = World::new(200_000, auto(Rates::default()));
     assert_eq!(sizes(world.say(100).steps(200, 1_000)), [184]);
