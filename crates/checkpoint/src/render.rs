@@ -18,7 +18,7 @@ const INTRODUCTION: &str = "This checkpoint replaces the earlier conversation; t
     `session_recall` with a few words or a [ref ID] before you guess, redo work or ask the user again.";
 const LEFT_INTRODUCTION: &str = "A record of a branch of the conversation that was left. Its changes to files remain.";
 /// The most that the assistant's own accounts take where they stand in for notes.
-const OUTCOME_TOKENS: usize = 4000;
+const OUTCOME_TOKENS: usize = 5000;
 /// Files that were only read can be found again, so they get little.
 const READ_FILES_TOKENS: usize = 300;
 
@@ -50,7 +50,11 @@ pub fn render(history: &History, entries: &dyn Entries, options: &Options) -> Ch
     let corrected = if span.is_left { Section::default() } else { pins::corrected(&span.corrections) };
     let mut conversation = Conversation::new(span, budget.words.saturating_sub(pinned.tokens + corrected.tokens));
     if options.transcript.is_none() {
-        conversation.add_outcomes(span, reach, budget.notes.saturating_sub(notes.tokens).min(OUTCOME_TOKENS));
+        conversation.add_outcomes(
+            span,
+            span.own_reach(stored.as_ref()),
+            budget.notes.saturating_sub(notes.tokens).min(OUTCOME_TOKENS),
+        );
     }
     let user_messages = conversation.user_messages;
     let conversation = conversation.section();

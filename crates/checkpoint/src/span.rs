@@ -72,4 +72,10 @@ impl<'a> Span<'a> {
     pub fn reach(&self, notes: Option<&Notes>) -> usize {
         notes.and_then(|notes| self.history.reach(notes)).unwrap_or(0).clamp(self.start, self.cut)
     }
+
+    /// The same for the chapters that were written to our prompt.
+    pub fn own_reach(&self, notes: Option<&Notes>) -> usize {
+        let own = notes.and_then(|notes| notes.chapters.iter().rfind(|chapter| !chapter.is_foreign));
+        own.and_then(|it| self.history.position(&it.through)).map_or(0, |last| last + 1).clamp(self.start, self.cut)
+    }
 }

@@ -109,8 +109,8 @@ pub fn name_words(name: &str) -> Vec<String> {
 /// Some hosts read `a.rs:10-20` or `a.rs:raw`.
 fn without_lines(mut path: &str) -> &str {
     let selects = |end: &str| end == "raw" || end.bytes().all(|byte| byte.is_ascii_digit() || b"-+,L".contains(&byte));
-    while let Some((file, _)) = path.rsplit_once([':', '#']).filter(|(file, end)| selects(end) && !file.contains("://"))
-    {
+    let is_host = |start: &str| start.split_once("://").is_some_and(|(_, rest)| !rest.contains('/'));
+    while let Some((file, _)) = path.rsplit_once([':', '#']).filter(|(file, end)| selects(end) && !is_host(file)) {
         path = file;
     }
     path

@@ -25,7 +25,7 @@ use records::Records;
 /// What a checkpoint needs to know of each entry, without the bulk of its text.
 #[derive(Default)]
 pub struct History {
-    cwd: String,
+    pub(crate) cwd: String,
     pub(crate) facts: Facts,
     outlines: Vec<Outline>,
     positions: HashMap<String, usize>,

@@ -33,7 +33,7 @@ const ASSENT_TOKENS: usize = 4;
 /// The most that is kept of an extension's own message.
 const NOTICE_TOKENS: usize = 400;
 /// A shorter reply in the middle of a turn only announces the next step.
-const REPORT_TOKENS: usize = 60;
+const REPORT_TOKENS: usize = 24;
 
 /// The items of the section, by the position of their entries.
 pub struct Conversation {

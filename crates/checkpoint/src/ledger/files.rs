@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
+use rustc_hash::FxHashSet;
+
 use crate::facts::action::Touch;
+use crate::facts::paths::file_name;
 use crate::section::{Room, Section, cost};
 use crate::span::Span;
 use crate::stored::Kept;
@@ -63,10 +66,14 @@ impl<'a> Files<'a> {
     pub fn section(&self, span: &Span, is_read: bool, budget: usize) -> (Section, Kept) {
         let tag = if is_read { "read-files" } else { "modified-files" };
         let mut room = Room::under(tag, budget.saturating_sub(CLOSING_TOKENS));
-        let lines = self.only(is_read).map(|file| span.corrections.apply(file.position, file.line()));
+        // A file that was moved is listed where it went. Its old name is worth a line only if the name changed too.
+        let names: FxHashSet<_> = self.0.iter().filter(|file| file.exists()).map(|file| file_name(file.path)).collect();
+        let is_news = |file: &&File| file.touch != Touch::Moved || !names.contains(file_name(file.path));
+        let files = || self.only(is_read).filter(is_news);
+        let lines = files().map(|file| span.corrections.apply(file.position, file.line()));
         let mut lines: Vec<_> =
             lines.filter(|line| !line.is_empty()).take_while(|line| room.take(cost(line))).collect();
-        let kept = Kept { whole: lines.len(), clipped: 0, left: self.only(is_read).count() - lines.len() };
+        let kept = Kept { whole: lines.len(), clipped: 0, left: files().count() - lines.len() };
         if lines.is_empty() {
             return (Section::default(), kept);
         }

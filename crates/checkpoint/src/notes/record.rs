@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use pi_session::tokens::estimate;
 
-use super::view::{self, DETAILS, Item, SAID_ONLY, View};
+use super::view::{self, DETAILS, Item, REVISIT, View};
 use crate::span::Span;
 use crate::stored::Notes;
 use crate::text::{clean, clip, fair_cap, head_within, quoted};
@@ -13,7 +13,7 @@ use crate::text::{clean, clip, fair_cap, head_within, quoted};
 const MOST_REQUESTS: usize = 12;
 const MOST_VIEW_TOKENS: usize = 200_000;
 /// The most that is shown of what only someone else's summary covers.
-const REVISIT_TOKENS: usize = 40_000;
+const REVISIT_TOKENS: usize = 60_000;
 
 /// What one request covers.
 #[derive(Clone, Debug, Default)]
@@ -28,21 +28,17 @@ pub struct Stretch {
 
 /// The record: one stretch of up to `single` tokens if it fits in good detail, else several of up to `each`.
 pub fn stretches(span: &Span, notes: &Notes, single: usize, each: usize) -> VecDeque<Stretch> {
-    let (mut view, start) = (View::new(span), span.reach(Some(notes)));
+    let start = span.reach(Some(notes));
+    let mut view = View::new(span, start);
     let sizes = DETAILS.map(|detail| (start..span.cut).map(|at| view.size(at, detail)).sum::<usize>());
     let most = MOST_VIEW_TOKENS.min(each * (MOST_REQUESTS - 2));
     let in_one = sizes[..3].iter().position(|&size| size <= single.min(MOST_VIEW_TOKENS) * 9 / 10);
     let level = in_one.or(sizes.iter().position(|&size| size <= most)).unwrap_or(DETAILS.len() - 1);
     let mut items = view.items(start..span.cut, DETAILS[level], MOST_VIEW_TOKENS.min(most.max(single)));
     let spare = single.saturating_sub(items.iter().map(|item| item.tokens).sum());
-    // Someone else's summary was not written to carry everything, so what was said under it is shown once more.
-    if notes.chapters.last().is_some_and(|chapter| chapter.is_foreign) {
-        let own = notes.chapters.iter().rfind(|it| !it.is_foreign).and_then(|it| span.history.position(&it.through));
-        items.splice(
-            ..0,
-            view.items(own.map_or(0, |end| end + 1).min(start)..start, SAID_ONLY, REVISIT_TOKENS.min(spare / 2)),
-        );
-    }
+    // Someone else's summary was not written to carry everything, so what was said and changed under it is shown once more.
+    items
+        .splice(..0, view.items(span.own_reach(Some(notes)).min(start)..start, REVISIT, REVISIT_TOKENS.min(spare / 2)));
     let fits = items.iter().map(|item| item.tokens).sum::<usize>() <= single;
     split(span, &items, if fits { single } else { each })
 }

@@ -7,13 +7,14 @@ use std::ops::Range;
 
 use pi_session::tokens::estimate;
 use pi_session::{Message, Role, ToolCall};
+use rustc_hash::FxHashSet;
 
-use crate::facts::action::{Step, Work};
+use crate::facts::action::{End, Step, Work};
 use crate::facts::speech::{Source, Speech};
 use crate::facts::tools::leaves;
 use crate::ledger::references::Named;
 use crate::span::Span;
-use crate::text::{counted, head, quoted, shorten};
+use crate::text::{counted, head, inert, quoted, shorten};
 use crate::{document, shrink};
 
 /// Calls that lie further back than this are shown by one line each, without being read.
@@ -43,10 +44,11 @@ pub const DETAILS: [Detail; 6] = [
     Detail { users_words: 24_000, prose: 8000, edit: 500, output: 300, look: 100 },
     Detail { users_words: 24_000, prose: 6000, edit: 250, output: 120, look: 0 },
     Detail { users_words: 8000, prose: 3000, edit: 80, output: 40, look: 0 },
-    SAID_ONLY,
+    Detail { users_words: 4000, prose: 1500, edit: 0, output: 0, look: 0 },
     Detail { users_words: 400, prose: 150, edit: 0, output: 0, look: 0 },
 ];
-pub const SAID_ONLY: Detail = Detail { users_words: 4000, prose: 1500, edit: 0, output: 0, look: 0 };
+/// For what someone else's summary covers already.
+pub const REVISIT: Detail = Detail { users_words: 4000, prose: 1500, edit: 500, output: 60, look: 0 };
 
 /// One entry as the summariser sees it.
 pub struct Item {
@@ -58,13 +60,19 @@ pub struct Item {
 pub struct View<'a> {
     span: &'a Span<'a>,
     named: Named,
+    /// The positions at which a file is first read. Later reads only find the place for an edit.
+    first_reads: FxHashSet<usize>,
     /// The reply that was last opened, whose calls the next results answer.
     reply: Option<(usize, Cow<'a, Message>)>,
 }
 
 impl<'a> View<'a> {
-    pub fn new(span: &'a Span<'a>) -> Self {
-        Self { span, named: Named::of(span), reply: None }
+    /// For a record that starts at `start`.
+    pub fn new(span: &'a Span<'a>, start: usize) -> Self {
+        let mut seen = FxHashSet::default();
+        let is_first = |step: &Step<'a>| step.touches().iter().any(|(_, path)| seen.insert(path));
+        let first_reads = span.facts.steps(start..span.cut).filter(is_first).map(|step| step.position).collect();
+        Self { span, named: Named::of(span), first_reads, reply: None }
     }
 
     /// About how large the entry is at this detail.
@@ -102,8 +110,10 @@ impl<'a> View<'a> {
     }
 
     fn shown_step(&self, position: usize, detail: Detail) -> Option<Step<'a>> {
-        let is_shown =
-            |step: &Step| step.action.work != Work::Recall && (detail.edit > 0 || step.action.work != Work::Look);
+        let is_shown = |step: &Step| {
+            step.action.work != Work::Recall
+                && (detail.look > 0 || step.action.work != Work::Look || self.named.read_by(*step).is_some())
+        };
         self.span.facts.step(position).filter(is_shown)
     }
 
@@ -119,8 +129,11 @@ impl<'a> View<'a> {
                 let arguments = detail.edit * if writes_document() { 3 } else { 1 };
                 (arguments, if step.action.is_command { detail.output } else { 0 })
             }
-            // The ends of a file say less than the hits of a search.
-            Work::Look if !step.action.is_command && !step.action.touches.is_empty() => (0, detail.look / 2),
+            Work::Look if reads_file(step) && self.first_reads.contains(&step.position) => (0, detail.look * 3 / 2),
+            Work::Look if reads_file(step) => (0, 0),
+            Work::Other if step.status.end == End::Ok && !step.action.checks.is_empty() => {
+                (detail.output, detail.output / 3)
+            }
             Work::Look => (detail.look, detail.look),
             Work::Other | Work::Recall => (detail.output, detail.output),
         }
@@ -151,7 +164,11 @@ impl<'a> View<'a> {
             "TOOL"
         };
         let label = &step.action.label;
-        let mut text = match arguments.map(|text| shrink::ends(&text, arguments_cap).0) {
+        let shrunk = |text: String| match step.action.work {
+            Work::Edit if !step.action.is_command => shrink::outline(&text, arguments_cap),
+            _ => shrink::ends(&text, arguments_cap).0,
+        };
+        let mut text = match arguments.map(shrunk) {
             Some(script) if step.action.is_command => format!("$ {script}"),
             Some(arguments) if step.action.touches.is_empty() => {
                 format!("{} {arguments}", label.split(' ').next().unwrap_or_default())
@@ -169,12 +186,24 @@ impl<'a> View<'a> {
             text += &format!("\ncalled {} ({})", shorten(&nested.action.label, 160), nested.verdict());
         }
         let output = match result.filter(|_| output_cap >= LEAST_TOKENS) {
+            Some(result) if reads_file(step) => shrink::outline(result.text().trim(), output_cap),
             Some(result) if step.action.work == Work::Look => shrink::ends(result.text().trim(), output_cap).0,
             Some(result) => shrink::with_errors(result.text().trim(), output_cap).0,
             None => step.status.reasons.first().cloned().unwrap_or_default(),
         };
-        let output = if output.is_empty() { output } else { format!(": {}", quoted(&output)) };
-        format!("{actor} {}\n  RESULT ({}){output}", quoted(&text), step.verdict())
+        let output = if output.is_empty() { output } else { format!(": {}", self.dense(&output)) };
+        format!("{actor} {}\nRESULT ({}){output}", self.dense(&text), step.verdict())
+    }
+
+    /// A tool's text without its indentation and the session's folder. No line starts where a speaker's would.
+    fn dense(&self, text: &str) -> String {
+        let cwd = self.span.history.cwd.trim_end_matches('/');
+        let text = match cwd {
+            "" => inert(text),
+            _ => inert(text).replace(&format!("cd {cwd} && "), "").replace(&format!("{cwd}/"), "./"),
+        };
+        let lines = text.split(['\n', '\u{2028}', '\u{2029}']).map(str::trim).filter(|line| !line.is_empty());
+        lines.collect::<Vec<_>>().join("\n ")
     }
 
     fn arguments(&mut self, step: Step, result: &Message) -> Option<String> {
@@ -198,6 +227,10 @@ pub fn spoken(speech: &Speech, cap: usize) -> String {
     };
     let images = if speech.images > 0 { format!(" ({})", counted(speech.images, "image")) } else { String::new() };
     format!("{speaker}: {}{images}", quoted(&shrink::with_errors(&speech.text, cap).0))
+}
+
+fn reads_file(step: Step) -> bool {
+    step.action.work == Work::Look && !step.action.is_command && !step.action.touches.is_empty()
 }
 
 fn cap(speech: &Speech, detail: Detail) -> usize {

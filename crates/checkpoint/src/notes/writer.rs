@@ -23,9 +23,9 @@ const ANSWER_TOKENS: usize = 16_000;
 /// With less room than this for the record, the requests would never end.
 const LEAST_ROOM: usize = 500;
 /// A chapter may take this much, and one token more for so many of the record, up to a limit.
-const LEAST_CHAPTER_TOKENS: usize = 700;
-const RECORD_TOKENS_PER_TOKEN: usize = 10;
-const MOST_CHAPTER_TOKENS: usize = 4000;
+const LEAST_CHAPTER_TOKENS: usize = 800;
+const RECORD_TOKENS_PER_TOKEN: usize = 8;
+const MOST_CHAPTER_TOKENS: usize = 4800;
 const MOST_MERGES: usize = 2;
 
 /// The summariser's limits, in tokens.

@@ -25,16 +25,10 @@ fn the_summariser_sees_what_was_said_changed_and_printed() {
     draft.bash("cargo test", &format!("{0}test evicts ... FAILED\n{0}", "test x ... ok\n".repeat(300)), 1);
     let writer = draft.writer(LIMITS);
     let request = writer.request();
-    let present = [
-        "USER: Add a cache",
-        "over LFU.",
-        "struct Lru;",
-        "- slow()\n    + cached()",
-        "evicts ... FAILED",
-        "payload last",
-    ];
+    let present =
+        ["USER: Add a cache", "over LFU.", "struct Lru;", "- slow()\n + cached()", "evicts ... FAILED", "payload last"];
     check(&request.user, &present, &[]);
-    assert!(request.user.matches("payload").count() < 200);
+    assert!(request.user.matches("payload").count() < 400);
     assert_eq!(writer.requests(), 1);
     assert!(writer.input_tokens().abs_diff(estimate(request.system) + estimate(&request.user)) < 200);
 }
@@ -211,4 +205,13 @@ fn an_answer_that_is_no_summary_is_rejected() {
     }
     assert_eq!(writer.so_far(), None);
     assert!(writer.answer("The user pasted a list of words.").unwrap().is_some());
+}
+
+#[test]
+fn a_large_file_is_shown_once_by_its_outline() {
+    let function = |number| format!("fn part_{number}() {{\n{}}}", "        let inner = work();\n".repeat(40));
+    let file = format!("use std::fs;\nconst LIMIT: usize = 512;\n{}", lines(30, function));
+    let request = Draft::default().read("/repo/a.rs", &file).read("a.rs", &file).request();
+    check(&request, &["const LIMIT: usize = 512;", "fn part_15() {"], &["use std", "/repo"]);
+    assert_eq!(request.matches("fn part_15").count(), 1);
 }
