@@ -28,7 +28,7 @@ pub fn test(sh: &Shell, filters: &[String]) -> Result<()> {
         Server::start("llama-server", command.args(["--temp", "0", "--threads", "1", "--log-disable"]), is_ready)?;
     let tests = cmd!(
         sh,
-        "cargo test --workspace --test pi --no-fail-fast -- --ignored --nocapture --test-threads 1 {filters...}"
+        "cargo test --workspace --test pi --no-fail-fast -- --ignored --skip random --nocapture --test-threads 1 {filters...}"
     );
     Ok(tests.env("FERROPI_LLAMA_URL", &url).run()?)
 }

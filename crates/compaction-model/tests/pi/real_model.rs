@@ -50,6 +50,36 @@ fn verified_fits_the_window_and_keeps_the_facts_whatever_is_written() {
 
 #[test]
 #[ignore = "needs llama.cpp"]
+fn the_servers_cache_serves_the_conversations_own_notes() {
+    // Answers of a few tokens are cut off, so the packed view is asked for too, and both requests can be timed.
+    let setup = configured(json!({"method": "verified"})).model(Model::llama().window(32_000).max_tokens(16));
+    let setup = setup.conversation(LLAMA).args(&["--tools", "session_recall"]).settings(keeping(200));
+    let pi = setup.session(&session(14)).start();
+    pi.prompt("Say hello.");
+    let live = pi.messages().pop().unwrap()["usage"].take();
+    pi.eval(
+        "const registry = ctx.modelRegistry, send = registry.streamSimple;
+         globalThis.sent = [];
+         registry.streamSimple = (...args) => {
+             const [started, stream] = [performance.now(), send.apply(registry, args)];
+             stream.result().then(({ usage }) => sent.push({ ...usage, ms: Math.round(performance.now() - started) }));
+             return stream;
+         };",
+    );
+    pi.compact().unwrap();
+    let sent = pi.eval("return sent");
+    for (name, usage) in [("From the cached prompt", &sent[0]), ("From the packed view", &sent[1])] {
+        println!(
+            "{name}: {} tokens read anew, {} from the cache, {} ms",
+            usage["input"], usage["cacheRead"], usage["ms"]
+        );
+    }
+    let prompt = live["input"].as_u64().unwrap() + live["cacheRead"].as_u64().unwrap();
+    assert!(sent[0]["cacheRead"].as_u64().unwrap() + 16 > prompt && prompt > 3_000, "{live} {sent}");
+}
+
+#[test]
+#[ignore = "needs llama.cpp"]
 fn the_classifier_answers_through_pis_llama_adapter() {
     let (_, result, _) = compact_on(configured(json!({"method": "classifier", "classifier": named("llama/judge")})), 6);
     assert_eq!(result.unwrap()["details"]["method"], "classifier");
