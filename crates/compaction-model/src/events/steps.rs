@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use pi_common::host::{Context, Data};
+use pi_common::text::count;
 use schedule::{Action, Clip, Event, Moment, Reported, Room};
 use serde_json::json;
 
@@ -46,13 +47,19 @@ impl Steps {
             return None;
         }
         let intent = Intent::waiting(&*session.sync(&**ctx).await);
-        let changes = match intent {
+        let mut changes = match intent {
             Some(intent) => self.carry_out(intent, &**ctx).await,
             None => self.act(Moment::Request, ctx).await?,
         };
         listen(&**pi, "turn_end", !changes.drafts.is_empty());
         if changes.drafts.is_empty() {
             return None;
+        }
+        if let Some(label) = changes.compacted.as_mut().and_then(|compacted| compacted.label.as_mut()) {
+            let before = count(label.tokens_before);
+            label
+                .warnings
+                .push(format!("Made from {before} tokens before the last request; Pi's figure is from after it."));
         }
         let messages = overlay::apply(&**pi, &**ctx, event.get("messages").items(), &changes.drafts);
         self.held.replace(Some((changes, ctx.leaf()?.get("id").text()?)));

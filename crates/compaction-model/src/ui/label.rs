@@ -29,7 +29,7 @@ pub fn sizes(label: &Label) -> String {
 pub fn draw(data: &Data) -> Vec<Row> {
     let Some(label) = Label::from_data(&data.json()) else { return Vec::new() };
     let price = format!("waited {} · {}", duration(label.waited_ms), dollars(label.cost));
-    // Pi's own line above gives the size before, by a count that is not always ours.
+    // Pi's own line gives the size before, by a count that is not always ours.
     let figures = match (label.origin, label.tokens_after.map(count)) {
         (Origin::Undo, _) => "the line above stands for the history that came back".into(),
         (Origin::Edit, _) => "the line above stands for your corrected summary".into(),
@@ -37,9 +37,7 @@ pub fn draw(data: &Data) -> Vec<Row> {
         (_, Some(after)) => format!("about {after} tokens left · {price}"),
         (_, None) => price,
     };
-    let line =
-        vec![Style::Accent.label(&format!(" {}", title(label.origin))), Style::Muted.label(&format!(" · {figures}"))];
-    let warnings =
-        label.warnings.iter().map(|warning| Row::Wrapped(vec![Style::Warning.label(&format!(" {warning}"))]));
-    [Row::Wrapped(line)].into_iter().chain(warnings).collect()
+    let line = vec![Style::Accent.label(title(label.origin)), Style::Muted.label(&format!(" · {figures}"))];
+    let warnings = label.warnings.iter().map(|warning| Row::Wrapped(vec![Style::Warning.label(warning)]));
+    vec![Row::Inset([Row::Wrapped(line)].into_iter().chain(warnings).collect())]
 }
