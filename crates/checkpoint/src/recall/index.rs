@@ -23,10 +23,8 @@ const PARTIAL: f32 = 0.8;
 const SHOWN_LINES: usize = 8;
 /// A line with this share of another's score is as good.
 const EQUAL: f32 = 0.95;
-/// An entry of up to this many words is read at a glance, so its lines count as one.
-const BRIEF_WORDS: usize = 60;
-/// How much of its score an entry loses each time that its length grows by a factor of e.
-const LENGTH_COST: f32 = 0.03;
+/// An entry of up to this many words is read at a glance.
+const BRIEF_WORDS: usize = 100;
 const NONE: u32 = u32::MAX;
 
 /// The search index. It follows the history, across navigation too.
@@ -54,6 +52,8 @@ struct Document {
     hidden_by: Option<usize>,
     lines: Range<usize>,
     words: usize,
+    /// Whether someone said it, with no tool involved.
+    is_message: bool,
     is_clean: bool,
 }
 
@@ -84,6 +84,13 @@ pub fn query_words(query: &str) -> Result<Vec<String>, Error> {
     let mut words = distinct_words(query);
     words.truncate(MAX_TERMS);
     if words.is_empty() { Err(Error::NoWords) } else { Ok(words) }
+}
+
+impl Document {
+    /// The marks of all its lines together.
+    fn marks(&self, marks: &[u32]) -> u32 {
+        marks[self.lines.clone()].iter().fold(0, |all, mark| all | mark)
+    }
 }
 
 impl Hit {
@@ -155,6 +162,15 @@ impl Index {
         });
         let mut ranked: Vec<_> = ranked.collect();
         ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.2.position.cmp(&a.2.position)));
+        // Long files hold any common words on some line. The best short entry that has them all is likelier meant.
+        let is_short_and_whole = |&(_, top, document): &(f32, f32, &Document)| {
+            let all = || coverage(document.marks(&marks), &weights) > 0.999;
+            // The lines of a message are one thought.
+            document.words <= BRIEF_WORDS && if document.is_message { all() } else { top >= 100.0 }
+        };
+        if let Some(at) = ranked.iter().position(is_short_and_whole) {
+            ranked[..=at].rotate_right(1);
+        }
         // A file that was read ten times would fill the page with the same lines, so entries with none new come last.
         let (mut hits, mut repeats, mut shown) = (Vec::new(), Vec::new(), FxHashSet::default());
         for &(_, top, document) in &ranked {
@@ -188,7 +204,9 @@ impl Index {
         let Some(text) = document::text(history, entries, position) else { return };
         let cleaned = clean(&text);
         let (lines, is_clean) = (self.lines.len()..self.lines.len(), cleaned == text);
-        self.documents.push(Document { position, hidden_by, lines, words: 0, is_clean });
+        let facts = &history.facts.0[position];
+        let is_message = facts.calls.is_empty() && facts.outcome.is_none();
+        self.documents.push(Document { position, hidden_by, lines, words: 0, is_message, is_clean });
         self.unread = Some((cleaned.into_owned(), 0));
     }
 
@@ -267,7 +285,7 @@ impl Index {
     ///
     /// What counts most is how much of the query one line holds, then how much the entry holds, then brevity.
     fn score(&self, document: &Document, marks: &[u32], weights: &[f32; MAX_TERMS]) -> Option<(f32, f32)> {
-        let all = marks[document.lines.clone()].iter().fold(0, |all, mark| all | mark);
+        let all = document.marks(marks);
         if all == 0 {
             return None;
         }
@@ -276,10 +294,7 @@ impl Index {
             equals = if score * EQUAL > top { 1 } else { equals + usize::from(score >= top * EQUAL) };
             top = if score > top { score } else { top };
         }
-        let whole = coverage(all, weights);
-        let best = if document.words <= BRIEF_WORDS { top.max(100.0 * whole) } else { top };
-        let brevity = 1.0 - LENGTH_COST * (1.0 + document.words as f32 / BRIEF_WORDS as f32).ln();
-        Some((best * brevity + 20.0 * whole + 0.3 * equals.min(SHOWN_LINES) as f32, top))
+        Some((top + 20.0 * coverage(all, weights) + 0.3 * equals.min(SHOWN_LINES) as f32, top))
     }
 
     /// A document with its best lines, apart from those whose hashes are `shown`.
