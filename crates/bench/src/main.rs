@@ -16,12 +16,13 @@ use std::process::ExitCode;
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
 
+use crate::sample::Bench;
 use crate::table::Line;
 
 /// Measures the extensions in the real Pi, beside stock Pi, and prints one table.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask bench")]
-struct Bench {
+struct Arguments {
     /// Pi session files to measure on, beside the generated ones [default: those in $FERROPI_SESSIONS]
     #[arg(value_name = "SESSION", value_parser = existing_file)]
     sessions: Vec<PathBuf>,
@@ -34,12 +35,10 @@ struct Bench {
 }
 
 fn main() -> ExitCode {
-    let mut bench = Bench::parse();
-    if bench.sessions.is_empty() {
-        bench.sessions = testkit::real_sessions();
-    }
+    let Arguments { sessions, only, runs } = Arguments::parse();
+    let bench = Bench { sessions: if sessions.is_empty() { testkit::real_sessions() } else { sessions }, runs };
     let (mut lines, mut status) = (Vec::new(), ExitCode::SUCCESS);
-    for (name, measure) in rows::ALL.iter().filter(|row| bench.only.is_empty() || bench.only.contains(&row.0.into())) {
+    for (name, measure) in rows::ALL.iter().filter(|row| only.is_empty() || only.contains(&row.0.into())) {
         eprintln!("Measuring {name}");
         // The panic has been printed. The other measures are still worth having.
         lines.extend(std::panic::catch_unwind(|| measure(&bench)).unwrap_or_else(|_| {

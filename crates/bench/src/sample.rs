@@ -1,10 +1,9 @@
 //! What the measures share: the Pis under test, timing, and token counts.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use testkit::{Draft, Model, Pi, Setup, Value, json};
-
-use crate::Bench;
 
 pub const MB: usize = 1_000_000;
 
@@ -31,6 +30,12 @@ pub fn unindexed(session: &Draft) -> Pi {
 
 pub fn verified() -> Setup {
     ours(json!({"method": "verified", "model": {"provider": "mock", "model": "cheap"}}))
+}
+
+/// What to measure on, and how often.
+pub struct Bench {
+    pub sessions: Vec<PathBuf>,
+    pub runs: u16,
 }
 
 impl Bench {

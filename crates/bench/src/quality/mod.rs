@@ -14,7 +14,8 @@ use checkpoint::{History, Options};
 use pi_session::{Entry, Role};
 use testkit::generate::{self, Recipe};
 
-use crate::{Bench, table};
+use crate::sample::Bench;
+use crate::table;
 
 /// What Pi keeps of the newest messages by default.
 const KEPT_TOKENS: usize = 20_000;

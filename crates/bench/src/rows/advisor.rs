@@ -2,8 +2,8 @@
 
 use testkit::{Pi, generate, json};
 
-use crate::Bench;
 use crate::inside::number;
+use crate::sample::Bench;
 use crate::table::{Line, ms};
 
 const SET_UP: &str = r#"

@@ -4,10 +4,9 @@ use std::path::Path;
 
 use testkit::{generate, json};
 
-use crate::Bench;
 use crate::priced::{PRICE_LISTS, Played, PriceList, Summariser};
 use crate::replay::Recording;
-use crate::sample::MB;
+use crate::sample::{Bench, MB};
 use crate::table::Line;
 
 /// A session of this many requests is long, and is played in every window.

@@ -2,9 +2,8 @@
 
 use testkit::{Model, generate, json};
 
-use crate::Bench;
 use crate::inside::number;
-use crate::sample::{MB, verified};
+use crate::sample::{Bench, MB, verified};
 use crate::table::{Line, ms};
 
 const MODELS: usize = 2_000;

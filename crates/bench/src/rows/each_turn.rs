@@ -2,9 +2,8 @@
 
 use testkit::{Reply, generate, json};
 
-use crate::Bench;
 use crate::inside::{handler_time, time_handlers};
-use crate::sample::{MB, verified};
+use crate::sample::{Bench, MB, verified};
 use crate::table::{Line, ms};
 
 const STEPS: usize = 20;

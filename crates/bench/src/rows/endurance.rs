@@ -2,9 +2,8 @@
 
 use testkit::{Pi, Reply, Setup, generate, json};
 
-use crate::Bench;
 use crate::inside::memory;
-use crate::sample::{CONSTANT, MB, assert_compacted_by, verified};
+use crate::sample::{Bench, CONSTANT, MB, assert_compacted_by, verified};
 use crate::table::Line;
 
 const EARLY: usize = 20;

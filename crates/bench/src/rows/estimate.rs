@@ -3,9 +3,8 @@
 use pi_session::tokens::estimate;
 use testkit::generate;
 
-use crate::Bench;
 use crate::quality::{Session, texts};
-use crate::sample::tokens;
+use crate::sample::{Bench, tokens};
 use crate::table::Line;
 
 const PROSE: &str = "The build broke on Tuesday after we moved the invoices to the new queue. Nobody noticed until a \

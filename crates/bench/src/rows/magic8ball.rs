@@ -6,9 +6,8 @@ use std::time::Instant;
 
 use testkit::{Model, Pi, generate, json};
 
-use crate::Bench;
 use crate::inside::number;
-use crate::sample::millis;
+use crate::sample::{Bench, millis};
 use crate::table::{Line, ms};
 
 const FILES: usize = 5_000;

@@ -1,7 +1,7 @@
 //! Memory: what the ledger keeps word for word. The exam measures what an agent knows.
 
-use crate::Bench;
 use crate::quality::{Score, Session};
+use crate::sample::Bench;
 use crate::table::Line;
 
 pub fn measure(bench: &Bench) -> Vec<Line> {

@@ -16,7 +16,7 @@ mod stall;
 mod start;
 mod wait;
 
-use crate::Bench;
+use crate::sample::Bench;
 use crate::table::Line;
 
 type Measure = fn(&Bench) -> Vec<Line>;

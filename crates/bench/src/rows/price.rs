@@ -2,9 +2,8 @@
 
 use testkit::{Model, Pi, Reply, Setup, Value, generate, json};
 
-use crate::Bench;
 use crate::replay::Recording;
-use crate::sample::{MB, tokens, verified};
+use crate::sample::{Bench, MB, tokens, verified};
 use crate::table::{Line, percent};
 
 const WINDOW: usize = 200_000;

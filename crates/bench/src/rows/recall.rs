@@ -1,7 +1,7 @@
 //! Recall: a line from anywhere in the branch, asked for by three of its words.
 
-use crate::Bench;
 use crate::quality::{Score, Session, questions};
+use crate::sample::Bench;
 use crate::table::Line;
 
 pub fn measure(bench: &Bench) -> Vec<Line> {

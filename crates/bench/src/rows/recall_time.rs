@@ -2,9 +2,8 @@
 
 use testkit::{generate, json};
 
-use crate::Bench;
 use crate::inside::{number, recall_time};
-use crate::sample::{MB, digest};
+use crate::sample::{Bench, MB, digest};
 use crate::table::{Line, ms};
 
 const QUERIES: [(&str, &str); 3] = [

@@ -2,9 +2,8 @@
 
 use testkit::{Draft, Pi, generate};
 
-use crate::Bench;
 use crate::inside::{handler_time, memory, recall_time, time_handlers};
-use crate::sample::{CONSTANT, MB, unindexed};
+use crate::sample::{Bench, CONSTANT, MB, unindexed};
 use crate::table::{Line, ms};
 
 const LARGE: usize = 25 * MB;

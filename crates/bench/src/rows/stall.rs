@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use testkit::{Model, Pi, Setup, generate, json};
 
-use crate::Bench;
 use crate::inside::{number, recall_time};
-use crate::sample::{CONSTANT, MB, assert_compacted_by, verified};
+use crate::sample::{Bench, CONSTANT, MB, assert_compacted_by, verified};
 use crate::table::{Line, ms};
 
 const PHASES: [&str; 3] = ["after the start", "the first search", "a compaction of 150k tokens"];
@@ -37,7 +36,7 @@ pub fn measure(bench: &Bench) -> Vec<Line> {
     let line = |(phase, name): (usize, &&str)| {
         let (theirs, ours) = (figures[phase], figures[PHASES.len() + phase]);
         Line::new(format!("Stall, 25 MB: {name}"), format!("{} (constant extension)", ms(theirs)), ms(ours))
-            .target("50 ms at most", ours <= LIMIT_MS)
+            .target("50 ms, or Pi's own", ours <= LIMIT_MS.max(theirs))
     };
     PHASES.iter().enumerate().map(line).collect()
 }

@@ -2,8 +2,7 @@
 
 use testkit::{Pi, Setup, generate};
 
-use crate::Bench;
-use crate::sample::{MB, millis, verified};
+use crate::sample::{Bench, MB, millis, verified};
 use crate::table::{Line, ms};
 
 pub fn measure(bench: &Bench) -> Vec<Line> {

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use testkit::{Model, Pi, Reply, Setup, generate, json};
 
-use crate::Bench;
-use crate::sample::{assert_compacted_by, median, millis, verified};
+use crate::sample::{Bench, assert_compacted_by, median, millis, verified};
 use crate::table::{Line, ms};
 
 const SUMMARISER: Duration = Duration::from_secs(10);
