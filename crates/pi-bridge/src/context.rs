@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use pi_common::host::{Catalog, Context, Data, Foreign, Mode, NewEntry, NewSession, Severity, Signal, Thrown};
-use pi_common::models::Model;
+use pi_common::models::{Model, Selection};
 use pi_common::view::{Flow, Screen, Window};
 use serde_json::{Value, json};
 
@@ -81,6 +81,11 @@ impl Context for JsContext {
 
     fn model(&self) -> Option<Model> {
         self.0.at("model").present().as_ref().map(model)
+    }
+
+    async fn set_model(&self, model: &Selection) -> bool {
+        let found = self.0.at("modelRegistry").call("find", args![model.provider.as_str(), model.model.as_str()]);
+        host().at("pi").call_async("setModel", &[found]).await.is_ok_and(|is_set| is_set.is_true())
     }
 
     fn scoped_models(&self) -> Vec<Model> {

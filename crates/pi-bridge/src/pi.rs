@@ -124,6 +124,10 @@ impl Pi for JsPi {
         self.api.call("getThinkingLevel", args![]).read().unwrap_or_default()
     }
 
+    fn set_thinking_level(&self, level: Level) {
+        self.api.call("setThinkingLevel", args![level.name()]);
+    }
+
     fn append_entry(&self, custom_type: &str, data: Value) -> Result<(), Thrown> {
         self.act("appendEntry", args![custom_type, data])
     }

@@ -1,6 +1,6 @@
 //! What each release must show, as installed from a registry.
 
-use testkit::{generate, json};
+use testkit::{Reply, SUMMARY, generate, json};
 
 use crate::scene::*;
 
@@ -27,8 +27,35 @@ fn it_compacts_on_the_chosen_model() {
 
 #[test]
 fn a_long_run_goes_through_checkpoints_and_recall_finds_what_they_left_out() {
-    let pi = with_files(verified(), 12, 6_000).model(window(64_000)).script(reader(12, testkit::Reply::usual)).start();
+    let pi = with_files(verified(), 12, 6_000).model(window(64_000)).script(reader(12, Reply::usual)).start();
     assert_eq!(pi.prompt(&format!("Never touch prod.\n{}", bulk(0, 75_000))).answer().unwrap(), "Done.");
     assert_has(summary(&pi.compactions()[0]), &["Never touch prod.", "A scripted summary"]);
     assert_has(&recall(&pi, json!({"query": "never touch prod"})), &["Never touch prod."]);
+}
+
+#[test]
+fn a_hand_off_survives_a_restart_and_recall_reaches_its_parent() {
+    let mut pi = verified().session(&whole_turns(3)).start();
+    let parent = pi.state()["sessionFile"].clone();
+    say(&pi, "pin Never touch prod.");
+    say(&pi, "handoff Write the docs");
+    pi.restart();
+    assert_ne!(pi.state()["sessionFile"], parent);
+    pi.prompt("Write the docs");
+    assert_has(&pi.provider.last().text(), &["Never touch prod.", "A scripted summary"]);
+    assert_has(&recall(&pi, json!({"query": "Answer"})), &["Answer 1."]);
+}
+
+/// This leans on a method of Pi's that no extension API names, so each Pi must show it anew.
+#[test]
+fn the_conversation_model_writes_notes_from_the_prompt_as_it_was_really_sent() {
+    let redact = r#"export default (pi) => pi.on("before_provider_request", ({ payload }) =>
+        JSON.parse(JSON.stringify(payload).replaceAll("Answer 0.", "[redacted]")))"#;
+    let setup = priced(configured(json!({"method": "verified"}))).extension(redact).session(&split_turn());
+    let pi = setup.script(|request| Reply::text(if is_from_cache(request) { SUMMARY } else { "Done." })).start();
+    pi.prompt("Go on.");
+    let live = pi.provider.last();
+    assert_has(summary(&pi.compact().unwrap()), &["A scripted summary"]);
+    assert_eq!(pi.provider.last().cache_read, live.tokens);
+    assert_lacks(&pi.provider.last().text(), &["Answer 0."]);
 }

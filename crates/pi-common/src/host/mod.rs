@@ -17,7 +17,7 @@ pub use self::session::{NewEntry, NewSession};
 pub use self::tree::{Batch, Tree};
 pub use crate::foreign::{Aborted, Data, Foreign, Signal, Task, Thrown, unless_aborted};
 pub use crate::models::{Catalog, NativeSummary, Observer, SendRequest};
-use crate::models::{Level, Model};
+use crate::models::{Level, Model, Selection};
 use crate::view::{Row, Screen};
 
 /// An extension: the receiver of everything that it registered through [`Pi`].
@@ -90,6 +90,8 @@ pub trait Pi {
     fn request_settings(&self) -> RequestSettings;
     /// The conversation's reasoning level.
     fn thinking_level(&self) -> Level;
+    /// Sets it for this session.
+    fn set_thinking_level(&self, level: Level);
 
     /// Appends a custom entry, which never reaches the model.
     fn append_entry(&self, custom_type: &str, data: Value) -> Result<(), Thrown>;
@@ -180,6 +182,8 @@ pub trait Context {
     fn catalog(&self) -> Rc<dyn Catalog>;
     /// The conversation model.
     fn model(&self) -> Option<Model>;
+    /// Moves this session's conversation to a model, which also resets the level. False if that cannot be used.
+    async fn set_model(&self, model: &Selection) -> bool;
     /// The user's shortlist from `--models` or `enabledModels`; empty if there is none.
     fn scoped_models(&self) -> Vec<Model>;
     /// The body of the conversation's latest request since [`Pi::watch_payloads`], as every extension left it.
