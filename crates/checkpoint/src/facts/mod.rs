@@ -19,7 +19,7 @@ use std::ops::Range;
 use pi_session::tokens::estimate;
 use pi_session::{Message, Role, ToolCall};
 
-use action::{Action, Status, Step, Work};
+use action::{Action, End, Status, Step, Work};
 use speech::{Source, Speech};
 use todo::Todo;
 
@@ -58,8 +58,8 @@ pub struct Outcome {
     status: Status,
     /// The calls that the tool made itself.
     nested: Vec<(Action, Status)>,
-    /// The todo list as the call left it.
-    pub todos: Option<Vec<Todo>>,
+    /// The todo list in its `details`.
+    todos: Option<Vec<Todo>>,
 }
 
 impl Facts {
@@ -86,7 +86,7 @@ impl Facts {
     pub fn reread(&mut self, cwd: &str, position: usize, mut message: Message) {
         let before = std::mem::take(&mut self.0[position]);
         message.tool_call_id = before.outcome.as_ref().map(|outcome| outcome.call_id.clone()).unwrap_or_default();
-        message.is_error = before.outcome.as_ref().is_some_and(|it| it.status.end == action::End::Failed);
+        message.is_error = before.outcome.as_ref().is_some_and(|it| it.status.end == End::Failed);
         self.read(cwd, position, &message);
         let after = &mut self.0[position];
         if let (Some(before), Some(after)) = (before.outcome, &mut after.outcome) {
@@ -110,6 +110,12 @@ impl Facts {
     pub fn step(&self, position: usize) -> Option<Step<'_>> {
         let outcome = self.0[position].outcome.as_ref()?;
         Some(Step { position, action: self.action(outcome)?, status: &outcome.status })
+    }
+
+    /// The todo list as the step at `position` left it.
+    pub fn todos(&self, position: usize) -> Option<&[Todo]> {
+        let outcome = self.0[position].outcome.as_ref().filter(|outcome| outcome.status.end == End::Ok)?;
+        outcome.todos.as_deref().or_else(|| self.call(outcome)?.todos.as_deref())
     }
 
     /// Whether the entry is an answer of recall, which only repeats others.
@@ -149,8 +155,7 @@ impl Facts {
             let status = status::of_nested(&action, nested);
             (action, status)
         }));
-        let reported = message.details.as_ref().and_then(|details| todo::list(&message.name, &details.todos));
-        outcome.todos = reported.or_else(|| self.call(&outcome)?.todos.clone()).filter(|_| !message.is_error);
+        outcome.todos = message.details.as_ref().and_then(|details| todo::list(&message.name, &details.todos));
         outcome
     }
 }

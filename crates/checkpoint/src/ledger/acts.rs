@@ -32,10 +32,10 @@ pub fn section(span: &Span, budget: usize) -> Section {
     Section::whole(HEADING, items.into_iter().map(|(_, item)| item))
 }
 
-/// The todo list as it last stood, unless the kept tail has it. Open items have the first claim on the room.
+/// The todo list as it last stood. Open items have the first claim on the room.
 pub fn todos(span: &Span, budget: usize) -> Section {
     const HEADING: &str = "Todo list, as it last stood";
-    let list = |at: usize| Some((at, span.facts.0[at].outcome.as_ref()?.todos.as_ref()?));
+    let list = |at: usize| Some((at, span.facts.todos(at)?));
     let Some((position, todos)) = (span.start..span.history.len()).rev().find_map(list) else {
         return Section::default();
     };

@@ -14,7 +14,7 @@ use crate::facts::speech::{Source, Speech};
 use crate::facts::tools::leaves;
 use crate::ledger::references::Named;
 use crate::span::Span;
-use crate::text::{counted, head, inert, quoted, shorten};
+use crate::text::{counted, inert, quoted, shorten, unbroken_head};
 use crate::{document, shrink};
 
 /// Calls that lie further back than this are shown by one line each, without being read.
@@ -248,7 +248,8 @@ fn written_out(call: &ToolCall, step: Step) -> String {
     let replacements =
         if step.action.work == Work::Edit { document::replacements(&call.arguments) } else { Vec::new() };
     if !replacements.is_empty() {
-        let change = |(old, new)| document::change(head(old, COMPARED_BYTES), head(new, COMPARED_BYTES));
+        let change =
+            |(old, new)| document::change(unbroken_head(old, COMPARED_BYTES), unbroken_head(new, COMPARED_BYTES));
         return replacements.into_iter().map(change).collect();
     }
     if let Some(script) = call.arguments["command"].as_str().filter(|_| step.action.is_command) {

@@ -123,6 +123,8 @@ pub(crate) fn parts(text: &str) -> Vec<(Part, String, String)> {
         let known = HEADINGS.iter().find(|(name, _)| name.eq_ignore_ascii_case(title)).map(|(_, part)| *part);
         let is_marked = line.trim_start().starts_with('#');
         let is_heading = is_marked && line.trim_start().trim_start_matches('#').starts_with(' ');
+        // A fence that was never closed must not swallow the parts after it.
+        in_fence &= !(is_heading && known.is_some() && line.starts_with("## "));
         if !in_fence && (is_heading || known.is_some()) {
             let (is_lesser, last) = (line.starts_with("###"), parts[parts.len() - 1].0);
             // A lesser heading that we do not know goes on with its part.

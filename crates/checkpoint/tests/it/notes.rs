@@ -215,3 +215,10 @@ fn a_large_file_is_shown_once_by_its_outline() {
     check(&request, &["const LIMIT: usize = 512;", "fn part_15() {"], &["use std", "/repo"]);
     assert_eq!(request.matches("fn part_15").count(), 1);
 }
+
+#[test]
+fn a_fence_hides_a_comment_from_the_headings_but_not_the_next_part() {
+    let answer = "## Work\n```sh\n# state\nmake\n## State\n- Half done";
+    let notes = Draft::default().user("Go").writer(LIMITS).answer(answer).unwrap().unwrap();
+    assert_eq!((&*notes.chapters[0].text, &*notes.state), ("#### Work\n```sh\n    # state\nmake", "- Half done"));
+}

@@ -35,6 +35,8 @@ fn what_is_hidden_from_the_model_stays_hidden() {
     draft.edit(0, Some("Replaced")).edit(1, None).edit(2, Some("error: redacted"));
     draft.message(json!({"role": "bashExecution", "command": "hiddenFour", "output": "hiddenFive", "exitCode": 1, "excludeFromContext": true}));
     draft.reply(json!([{"type": "thinking", "thinking": "hiddenSix"}, {"type": "text", "text": "Said"}]), "stop");
+    let call = draft.lines.len();
+    draft.tool("todo_write", json!({"todos": [{"content": "hiddenNine"}]}), "ok", false).edit(call, None);
     draft.custom("other", json!({"note": "hiddenSeven"})).message(json!({"role": "system", "content": "hiddenEight"}));
     check(&everything_shown(&draft, "hidden"), &["Replaced", "redacted", "Said", "Nothing matches"], &["hidden"]);
 }
