@@ -5,6 +5,7 @@ mod config;
 mod digest;
 mod find;
 mod inspect;
+mod lineage;
 mod many;
 mod output;
 mod recall;

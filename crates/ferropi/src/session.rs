@@ -11,8 +11,8 @@ use indicatif::ProgressBar;
 use pi_session::Entry;
 use pi_session::file::{self, MAX_FILE_BYTES};
 
-use crate::find;
 use crate::many::{self, size};
+use crate::{find, lineage};
 
 const MOST_WARNINGS: usize = 10;
 
@@ -23,7 +23,7 @@ pub struct Source {
     session: Option<PathBuf>,
 }
 
-/// The active branch of a session.
+/// The active branch of a session, after those that it was handed off from.
 pub struct Session {
     pub entries: Vec<Entry>,
     pub history: History,
@@ -38,7 +38,8 @@ impl Source {
 }
 
 pub fn load(path: &Path) -> Result<Session> {
-    let session = read(path)?;
+    let mut session = read(path)?;
+    session.branch = lineage::with_parents(session.branch, open);
     let progress = many::progress(size(path)).with_message("Indexing");
     progress.set_length(session.branch.len() as u64);
     let mut history = History::new(&session.cwd);

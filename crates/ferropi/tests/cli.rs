@@ -234,3 +234,25 @@ fn what_a_fork_copied_is_paid_for_once() {
     let totals = ["s.jsonl", "fork.jsonl", "."].map(|it| place.json(&format!("bill {it}"))["total"].as_f64().unwrap());
     assert!(totals[0] > 0.0 && totals == [totals[0]; 3], "{totals:?}");
 }
+
+#[test]
+fn a_hand_off_reaches_back_into_its_parent_up_to_the_leaf() {
+    let place = Place::with(&Draft::default().user("Never touch prod").user("Said afterwards").file("/repo"));
+    let mut child = Draft::default();
+    let link = json!({"version": 1, "parent": "s.jsonl", "sessionId": "draft", "leaf": Draft::id(0)});
+    child.user("Hand-off: title").custom("ferropi.handoff", link);
+    child.compaction("The old checkpoint", 1, json!({"ferropi": 2, "method": "digest"})).user("New task");
+    let ids = (0..4).map(Draft::id);
+    let text = ids.fold(child.file("/repo"), |text, id| text.replace(&format!("d\":\"{id}"), &format!("d\":\"c{id}")));
+    fs::write(place.0.path().join("child.jsonl"), text).unwrap();
+    let digest = place.run("digest child.jsonl").1;
+    assert!(digest.contains("User: Never touch prod\n- User: New task"), "{digest}");
+    assert_eq!(place.run("recall child.jsonl prod").0, 0);
+
+    fs::remove_file(place.0.path().join("s.jsonl")).unwrap();
+    let (_, digest, warning) = place.run("digest child.jsonl");
+    assert!(
+        digest.contains("The old checkpoint") && !digest.contains("title") && warning.contains("s.jsonl"),
+        "{digest}"
+    );
+}

@@ -83,7 +83,20 @@ pub fn parse(reader: impl BufRead) -> Result<Session, Error> {
 }
 
 /// The same, but a message on a line that is not wanted may be left empty, which is much faster. Lines count from 1.
-pub fn parse_lines(mut reader: impl BufRead, is_wanted: impl Fn(usize) -> bool) -> Result<Session, Error> {
+pub fn parse_lines(reader: impl BufRead, is_wanted: impl Fn(usize) -> bool) -> Result<Session, Error> {
+    let tree = read(reader, is_wanted)?;
+    let last = tree.nodes.len().checked_sub(1);
+    tree.finish(last)
+}
+
+/// The same as [`parse`], with the branch that ends at the entry `leaf`. That is empty if there is no such entry.
+pub fn parse_to(reader: impl BufRead, leaf: &str) -> Result<Session, Error> {
+    let tree = read(reader, |_| true)?;
+    let leaf = tree.positions.get(leaf).copied();
+    tree.finish(leaf)
+}
+
+fn read(mut reader: impl BufRead, is_wanted: impl Fn(usize) -> bool) -> Result<Tree, Error> {
     let mut tree = Tree::default();
     let (mut bytes, mut total) = (Vec::new(), 0);
     for number in 1.. {
@@ -107,7 +120,7 @@ pub fn parse_lines(mut reader: impl BufRead, is_wanted: impl Fn(usize) -> bool) 
             }
         }
     }
-    tree.finish()
+    Ok(tree)
 }
 
 #[derive(Default)]
@@ -182,7 +195,7 @@ impl Tree {
         self.nodes.push((entry, parent));
     }
 
-    fn finish(self) -> Result<Session, Error> {
+    fn finish(self, leaf: Option<usize>) -> Result<Session, Error> {
         let Tree { mut session, mut nodes, .. } = self;
         if session.version == 0 {
             if nodes.iter().all(|(entry, _)| entry.message().is_none()) {
@@ -190,7 +203,7 @@ impl Tree {
             }
             session.warnings.insert(0, Warning::NoHeader);
         }
-        let mut next = nodes.len().checked_sub(1);
+        let mut next = leaf;
         while let Some(position) = next {
             let (entry, parent) = std::mem::take(&mut nodes[position]);
             session.branch.push(entry);
