@@ -28,7 +28,8 @@ impl Extension for Advisor {
         self.pi.register_command(SPEC.name, "Choose the advisor, ask it, or have it review the work so far");
         self.pi.register_entry_view(CUSTOM_TYPE);
         protocol::definitions().into_iter().for_each(|definition| self.pi.register_hidden_tool(definition));
-        for event in ["session_start", "input", "before_agent_start"] {
+        self.pi.subscribe_if_file("session_start", &format!("{}.json", SPEC.name));
+        for event in ["input", "before_agent_start"] {
             self.pi.subscribe(event, OnCrash::default());
         }
         for event in ["session_tree", "session_shutdown"] {

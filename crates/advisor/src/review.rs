@@ -6,7 +6,7 @@ use checkpoint::{Budget, History, Options};
 use mask::mask;
 use pi_common::host::{Context, Data, Pi};
 use pi_common::reply::text_of;
-use pi_session::{Entries, Entry};
+use pi_session::{Body, Entries, Entry};
 
 use crate::prompts;
 
@@ -16,6 +16,8 @@ const MOST_TOOL_BYTES: usize = 3_000;
 const MOST_TURN_BYTES: usize = 48_000;
 /// Pi may draw and take keys this often while a long session is indexed.
 const SLICE_MS: f64 = 20.0;
+/// The entry by which compaction-model links a session to the one that it was handed off from.
+const HANDOFF: &str = "ferropi.handoff";
 
 /// Pi's entries, each copied only when it is read.
 struct Branch(Vec<Data>);
@@ -26,8 +28,8 @@ pub async fn message(pi: &dyn Pi, ctx: &dyn Context, question: &str, window: usi
     let turn = latest_turn(&ctx.messages(), MOST_TURN_BYTES.min(window))?;
     let branch = Branch(ctx.branch().items());
     let (mut history, mut paused) = (History::new(&ctx.cwd()), pi.clock());
-    for entry in &branch.0 {
-        history.push(&entry.entry());
+    for position in 0..branch.len() {
+        history.push(&branch.get(position));
         if pi.clock() - paused > SLICE_MS {
             pi.pause().await;
             paused = pi.clock();
@@ -35,11 +37,12 @@ pub async fn message(pi: &dyn Pi, ctx: &dyn Context, question: &str, window: usi
     }
     let options = Options { budget: Budget::for_window(window), ..Options::new(history.len()) };
     let digest = checkpoint::render(&history, &branch, &options).summary;
-    let (digest, question) = (mask(&digest), mask(question));
+    // What stands before its first heading is for an agent that has the recall tool.
+    let (digest, question) = (mask(&digest[digest.find("\n#").unwrap_or(0)..]), mask(question));
     // Pins may exceed the digest's budget.
     let digest = ends(&digest, window * 3 / 2);
     Some(format!(
-        "{}\n\n# The work so far\n{digest}\n\n# The latest turn\n{turn}\n\n# The question\n{question}",
+        "{}\n\n# The work so far{digest}\n\n# The latest turn\n{turn}\n\n# The question\n{question}",
         prompts::REVIEW
     ))
 }
@@ -117,6 +120,15 @@ impl Entries for Branch {
     }
 
     fn get(&self, index: usize) -> Cow<'_, Entry> {
-        Cow::Owned(self.0[index].entry())
+        let mut entry = self.0[index].entry();
+        let is_link = |at: usize| self.0.get(at).is_some_and(|entry| entry.has("customType", HANDOFF));
+        match &mut entry.body {
+            // The session's title, which the user never wrote.
+            Body::Message(_) if is_link(index + 1) => entry.body = Body::Other,
+            // What it stands for is in another file, so it cannot be made again, only carried on whole.
+            Body::Compaction(compaction) if index > 0 && is_link(index - 1) => compaction.details = Default::default(),
+            _ => {}
+        }
+        Cow::Owned(entry)
     }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use pi_common::grammar::Completion;
-use pi_common::host::{Context, Data, Extension, OnCrash, Pi, Subject, ToolCall};
+use pi_common::host::{Context, Data, Extension, Pi, Subject, ToolCall};
 use pi_common::scoped::Scoped;
 use pi_common::tool::{self, Deadline};
 use pi_common::view::Row;
@@ -30,7 +30,7 @@ impl Extension for Magic8Ball {
         let definitions = [protocol::definition()].into_iter().chain(workspace::definitions());
         definitions.for_each(|definition| self.pi.register_hidden_tool(definition));
         for event in ["session_start", "input"] {
-            self.pi.subscribe(event, OnCrash::default());
+            self.pi.subscribe_if_file(event, &format!("{}.json", SPEC.name));
         }
         for event in ["session_tree", "session_shutdown"] {
             self.pi.subscribe_once_used(event);

@@ -65,6 +65,10 @@ impl Pi for JsPi {
         self.host.call("subscribeOnceUsed", args![event]);
     }
 
+    fn subscribe_if_file(&self, event: &str, name: &str) {
+        self.host.call("subscribeOnceUsed", args![event, name]);
+    }
+
     fn watch_payloads(&self, on: bool) {
         self.host.call("watchPayloads", args![on]);
     }

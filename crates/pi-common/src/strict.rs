@@ -27,7 +27,8 @@ fn describe(error: &serde_path_to_error::Error<serde_json::Error>) -> String {
             let meant = likely(head.split('`').nth(1)?, known.split('`').skip(1).step_by(2))?;
             Some(format!("{head} at line {} column {}; did you mean `{meant}`?", place.line(), place.column()))
         });
-    suggestion.unwrap_or_else(|| error.to_string())
+    let hint = if place.is_syntax() { "; it must be plain JSON, without comments" } else { "" };
+    suggestion.unwrap_or_else(|| error.to_string().replace("expected f64", "expected a number without quotes") + hint)
 }
 
 /// For `deserialize_with` on an optional key that may be absent but not null.

@@ -88,6 +88,15 @@ export function nodeFiles(guard: Guard): object {
   };
 }
 
+/** Whether anything may be at a path. A broken link or an error counts, so that the module can name it. */
+export function stands(path: string): boolean {
+  try {
+    return fs.lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    return true;
+  }
+}
+
 function opened<T>(path: string, flags: number, use: (file: number) => T): T {
   const file = fs.openSync(path, flags | O_NOFOLLOW | O_NONBLOCK, 0o600);
   try {

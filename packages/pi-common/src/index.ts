@@ -1,10 +1,11 @@
 // Connects a ferropi wasm module to Pi. The other half is the pi-bridge crate.
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { Writable } from "node:stream";
 import * as ai from "@earendil-works/pi-ai";
 import * as sdk from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
-import { nodeFiles } from "./files.ts";
+import { nodeFiles, stands } from "./files.ts";
 import { Guard } from "./guard.ts";
 import { payloads } from "./payloads.ts";
 import { drawn, edit, type Screen, show } from "./terminal.ts";
@@ -90,10 +91,13 @@ function registrations(pi: sdk.ExtensionAPI, guard: Guard, packageName: string):
 
   return {
     neededTrust: (): boolean => neededTrust,
-    subscribeOnceUsed(event: string): void {
+    subscribeOnceUsed(event: string, file?: string): void {
+      const isIn = (folder: string): boolean => file !== undefined && stands(join(folder, file));
+      if (event === "session_start" && isIn(sdk.getAgentDir())) guard.prepare();
       (pi.on as Subscribe)(event, (input, ctx) => {
         note(event, ctx);
-        return guard.isRunning ? handle("event", event, input, ctx, {}) : undefined;
+        const isWanted = guard.isRunning || isIn(sdk.getAgentDir()) || isIn(join(ctx.cwd, ".pi"));
+        return isWanted ? handle("event", event, input, ctx, {}) : undefined;
       });
     },
     subscribe(event: string, onCrash: OnCrash): void {

@@ -98,3 +98,14 @@ fn a_stored_review_is_shared_by_its_question_alone() {
     pi.command("/advisor share");
     assert_has(&pi.messages().pop().unwrap().to_string(), &["(adv_1):\\nSound?\\n\\nAnswer:\\nOne."]);
 }
+
+#[test]
+fn a_review_after_a_hand_off_has_what_the_checkpoint_held() {
+    let mut session = Draft::default();
+    session.user("Hand-off: TITLE").custom("ferropi.handoff", json!({"version": 1}));
+    session.compaction("## The conversation\n- User: Never touch prod.", 1, json!({"ferropi": 2, "method": "digest"}));
+    let pi = configured().session(session.user("Write the docs.").assistant("Written.")).start();
+    pi.command("/advisor review");
+    assert_has(&last_sent(&pi)[0], &["Never touch prod.", "Write the docs."]);
+    assert_lacks(&last_sent(&pi)[0], &["TITLE", "session_recall"]);
+}

@@ -65,6 +65,9 @@ pub trait Pi {
     /// Subscribes for good to an event that only clears state, and so matters only once the extension has been used.
     /// Until then its module is not even compiled.
     fn subscribe_once_used(&self, event: &str);
+    /// [`subscribe_once_used`](Self::subscribe_once_used), but the event also comes while a file of this name is in
+    /// the agent folder or the project's `.pi`.
+    fn subscribe_if_file(&self, event: &str, name: &str);
     /// Starts or stops keeping what [`Context::sent_payload`] gives.
     fn watch_payloads(&self, on: bool);
     /// Ends a subscription, if there is one.
