@@ -1,5 +1,6 @@
 //! What we listen to, and where each event goes.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -16,7 +17,7 @@ use crate::events::{Ahead, Hook, Idle, Steps, Tree, listen};
 use crate::methods::Parts;
 use crate::models::{Category, Summariser, describe};
 use crate::report::{NAME, tell};
-use crate::session::{Intent, Label, OwnEntry};
+use crate::session::{Choices, Intent, Label, OwnEntry};
 use crate::ui::{Recall, commands, label, recall};
 
 /// The events that tell us the plan may have changed, or that end what we began.
@@ -43,6 +44,7 @@ pub struct CompactionModel {
     idle: Rc<Idle>,
     tree: Tree,
     recall: Recall,
+    has_taken_over: Cell<bool>,
 }
 
 /// What earlier checkpoints still need of us, whatever the plan is now.
@@ -65,6 +67,7 @@ impl Extension for CompactionModel {
             idle: Rc::new(Idle::new(parts.clone(), ahead.clone())),
             tree: Tree::new(parts.clone()),
             recall: Recall::default(),
+            has_taken_over: Cell::default(),
             ahead,
             parts,
         }
@@ -80,6 +83,7 @@ impl Extension for CompactionModel {
     }
 
     async fn command(self: Rc<Self>, name: String, arguments: String, ctx: Rc<dyn Context>) {
+        self.take_over(&*ctx).await;
         commands::run(&self.parts, self.hook.was_replaced(), &name, &arguments, &*ctx).await;
         // A hand-off has put another session in this one's place.
         if !ctx.cwd().is_empty() {
@@ -137,6 +141,7 @@ impl CompactionModel {
         self.subscribe(&plan.unwrap_or_default(), &Owed::default());
         pi.clone().spawn(Box::pin(async move {
             pi.sleep(START_MS).await;
+            self.take_over(&*ctx).await;
             if self.parts.session.has_own_entries(&*ctx) {
                 self.parts.session.catch_up(&*ctx).await;
                 let missing = self.parts.session.branch().missing_parent().map(recall::missing_parent);
@@ -146,6 +151,13 @@ impl CompactionModel {
                 self.refresh(&ctx).await;
             }
         }));
+    }
+
+    /// A hand-off's entries come after the session's start, so whatever we hear of next looks for them.
+    async fn take_over(&self, ctx: &dyn Context) {
+        if !self.has_taken_over.get() && Choices::take_over(&*self.parts.pi, ctx).await {
+            self.has_taken_over.set(true);
+        }
     }
 
     /// Follows a change of the settings, the model or the branch.
@@ -182,6 +194,7 @@ impl CompactionModel {
 
     /// Pi stores what an extension sends exactly like what the user types, so only now can we tell them apart.
     async fn note_input(&self, event: &Data, ctx: &Rc<dyn Context>) {
+        self.take_over(&**ctx).await;
         if self.refresh(ctx).await.may_use_ledger() && event.has("source", "extension") {
             let _ =
                 self.parts.session.append(Record::from_extension(&event.get("text").text().unwrap_or_default()).into());

@@ -79,8 +79,9 @@ fn is_cache_cold(branch: &Branch, model: &Model) -> bool {
     let newest = branch.history.outlines().iter().rev().find_map(|outline| outline.timestamp);
     let has_expired =
         last.time.zip(newest).is_some_and(|(then, now)| now.saturating_sub(then) > cache_lifetime_ms(model));
-    // A provider may answer under a longer name, such as one with a date.
-    has_expired || last.provider != model.provider || !last.model.starts_with(&model.id)
+    // A provider may answer under the name with a date after it.
+    let is_date = |rest: &str| !rest.contains(char::is_alphabetic);
+    has_expired || last.provider != model.provider || !last.model.strip_prefix(&model.id).is_some_and(is_date)
 }
 
 async fn writer(plan: &Plan, conversation: &Model, ctx: &dyn Context) -> Writer {

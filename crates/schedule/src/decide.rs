@@ -140,22 +140,23 @@ impl Schedule {
             self.run_started_ms.get_or_insert(room.situation.now_ms);
         }
         let pays = outlook.is_some_and(|outlook| matches!(outlook.due_in, Some((0, _))));
+        let is_new = |&cut: &usize| !matches!(notes, Notes::Ready { cut: ready } if !room.has_outgrown(ready, cut));
         let action = needed(moment, room)
             .or_else(|| early(moment, room, notes, pays))
-            .or_else(|| self.notes_cut(moment, room, notes, pays).map(|cut| Action::WriteNotes { cut }));
+            .or_else(|| self.notes_cut(moment, room, notes, pays).filter(is_new).map(|cut| Action::WriteNotes { cut }));
         if matches!(action, Some(Action::Compact { .. } | Action::UseNotes)) {
             self.watch.reset();
         }
         action
     }
 
-    /// Where notes should end, if they should start now.
+    /// Where notes would end, if it is time for some.
     fn notes_cut(&self, moment: Moment, room: &Room, notes: Notes, pays: bool) -> Option<usize> {
         let writing = room.situation.writing.filter(|_| moment != Moment::Boundary && !self.may_exit_first(room))?;
         let rests = match notes {
-            Notes::None => f64::INFINITY,
+            Notes::None | Notes::Ready { .. } => f64::INFINITY,
             Notes::Failed { ago_ms } => ago_ms / REST_MS,
-            Notes::Writing | Notes::Ready { .. } => return None,
+            Notes::Writing => return None,
         };
         let back_off = 2u32.saturating_pow(self.failures.saturating_sub(1)).min(LONGEST_BACK_OFF);
         let for_a_cold_return = writing.ahead && moment == Moment::Idle && room.pays_while_cold(false);

@@ -10,6 +10,8 @@ const UNKNOWN_WINDOW: Reported = Reported(1 << 30);
 const HELD_BACK: Reported = Reported(4_096);
 /// The least that is worth a compaction.
 const SMALLEST_SPAN: Estimated = Estimated(200);
+/// So few steps are left to the ledger, however large: one huge result is not worth new notes and a wait.
+const FEW_STEPS: usize = 10;
 /// Pi's estimate of a Chinese or Japanese text can be this many times too low.
 pub(crate) const WORST_UNDERESTIMATE: u64 = 4;
 
@@ -134,6 +136,13 @@ impl Room {
         let context = self.context();
         self.tail_from(cut) <= self.longest_tail()
             && self.fits_after_compaction(context.tail(cut), context.replaced(cut))
+    }
+
+    /// Whether notes that end at `earlier` leave out so much before `cut` that they must be written again. That
+    /// happens when the trigger was raised after they were bought.
+    pub fn has_outgrown(&self, earlier: usize, cut: usize) -> bool {
+        let steps = self.context().steps().filter(|step| (earlier..cut).contains(step));
+        self.tail_from(earlier) - self.tail_from(cut) > self.space() / 2 && steps.count() > FEW_STEPS
     }
 
     pub(crate) fn longest_tail(&self) -> Reported {

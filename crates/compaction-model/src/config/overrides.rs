@@ -1,4 +1,4 @@
-//! What the user changed for this session only. It is never written to a file.
+//! What the user changed for this session only. Only a hand-off carries it to another.
 
 use pi_common::host::Pi;
 use pi_common::models::Selection;

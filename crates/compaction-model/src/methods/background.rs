@@ -111,7 +111,11 @@ impl Background {
     /// never against the user's own request.
     pub(super) fn take(&self, order: &Order<'_>, ctx: &dyn Context) -> Option<Rc<Job>> {
         self.check(order.plan, order.focus, ctx);
-        let is_stale = matches!(self.notes(), Notes::Failed { ago_ms } if order.is_manual || ago_ms > REST_MS);
+        let is_stale = match self.notes() {
+            Notes::Failed { ago_ms } => order.is_manual || ago_ms > REST_MS,
+            Notes::Ready { cut } => order.room.has_outgrown(cut, order.cut),
+            Notes::None | Notes::Writing => false,
+        };
         self.slot.take().filter(|_| !is_stale).map(|(_, job)| job)
     }
 

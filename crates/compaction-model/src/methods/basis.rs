@@ -15,29 +15,39 @@ pub struct Basis {
     models: Vec<String>,
     focus: String,
     cut: Option<String>,
+    /// The last message at the time. A model sees some of what follows the cut, and may write of it.
+    seen: Option<String>,
     compaction: Option<String>,
     edits: Vec<String>,
 }
 
 impl Basis {
     pub fn of(plan: &Plan, focus: &str, branch: &Branch, cut: usize, ctx: &dyn Context) -> Self {
-        let follows = plan.method == Method::Verified && plan.chain.iter().any(|link| matches!(link, Link::Tier(_)));
-        let models = plan.chain.iter().map(Link::to_string).chain(plan.classifier.iter().map(ToString::to_string));
-        // Our own clips change nothing, since a model is shown the originals.
-        let edits = branch.history.edits().iter().filter(|edit| !edit.is_ours && edit.target < cut);
-        Self {
-            method: plan.method,
-            models: models.chain(follows.then(|| model_key(ctx))).collect(),
-            focus: focus.into(),
-            cut: branch.history.outlines().get(cut).map(|outline| outline.id.clone()),
-            compaction: branch.compaction_id().map(Into::into),
-            edits: edits.map(|edit| branch.id(edit.position).into()).collect(),
-        }
+        let seen = branch.history.outlines().iter().rposition(|outline| outline.tokens > 0).unwrap_or(0);
+        Self::up_to(plan, focus, branch, (cut, seen), ctx)
     }
 
     /// The position of its cut, if it still holds.
     pub fn cut_if_valid(&self, plan: &Plan, focus: &str, branch: &Branch, ctx: &dyn Context) -> Option<usize> {
-        let cut = branch.history.position(self.cut.as_ref()?)?;
-        (*self == Self::of(plan, focus, branch, cut, ctx)).then_some(cut)
+        let position = |id: &Option<String>| branch.history.position(id.as_ref()?);
+        let (cut, seen) = (position(&self.cut)?, position(&self.seen)?);
+        (*self == Self::up_to(plan, focus, branch, (cut, seen), ctx)).then_some(cut)
+    }
+
+    fn up_to(plan: &Plan, focus: &str, branch: &Branch, (cut, seen): (usize, usize), ctx: &dyn Context) -> Self {
+        let follows = plan.method == Method::Verified && plan.chain.iter().any(|link| matches!(link, Link::Tier(_)));
+        let models = plan.chain.iter().map(Link::to_string).chain(plan.classifier.iter().map(ToString::to_string));
+        // Our own clips change nothing, since a model is shown the originals.
+        let edits = branch.history.edits().iter().filter(|edit| !edit.is_ours && edit.target <= seen);
+        let id = |position: usize| branch.history.outlines().get(position).map(|outline| outline.id.clone());
+        Self {
+            method: plan.method,
+            models: models.chain(follows.then(|| model_key(ctx))).collect(),
+            focus: focus.into(),
+            cut: id(cut),
+            seen: id(seen),
+            compaction: branch.compaction_id().map(Into::into),
+            edits: edits.map(|edit| branch.id(edit.position).into()).collect(),
+        }
     }
 }

@@ -165,7 +165,9 @@ impl Compaction<'_> {
     }
 
     fn cancel(&self, what: &str, failures: &[Failure]) -> Outcome {
-        alert(&*self.parts.pi, self.ctx, Severity::Error, &describe(&format!("{what} cancelled."), failures));
+        if self.is_manual || self.pi_is_asking || self.parts.models.rests.take_turn_to_tell() {
+            alert(&*self.parts.pi, self.ctx, Severity::Error, &describe(&format!("{what} cancelled."), failures));
+        }
         Outcome::Cancelled
     }
 }

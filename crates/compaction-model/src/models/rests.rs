@@ -1,6 +1,6 @@
 //! Passing over a model that failed a moment ago, so that an outage does not stall every step.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -14,11 +14,12 @@ use super::failure::{Category, Failure};
 pub struct Rests {
     pi: Rc<dyn Pi>,
     failed: RefCell<BTreeMap<String, (f64, Failure)>>,
+    told_ms: Cell<Option<f64>>,
 }
 
 impl Rests {
     pub(super) fn new(pi: Rc<dyn Pi>) -> Self {
-        Self { pi, failed: RefCell::default() }
+        Self { pi, failed: RefCell::default(), told_ms: Cell::default() }
     }
 
     /// How a model's last attempt failed, and the seconds that it still rests.
@@ -30,6 +31,16 @@ impl Rests {
     /// Fails as the model last did, while it rests.
     pub fn check(&self, model: &Model) -> Result<(), Failure> {
         self.last_failure(model).filter(|&(_, seconds)| seconds > 0).map_or(Ok(()), |(failure, _)| Err(failure))
+    }
+
+    /// True once in each rest, for a failure that would otherwise be told at every step.
+    pub fn take_turn_to_tell(&self) -> bool {
+        let now = self.pi.clock();
+        let is_due = self.told_ms.get().is_none_or(|told| now - told > REST_MS);
+        if is_due {
+            self.told_ms.set(Some(now));
+        }
+        is_due
     }
 
     pub(super) fn note(&self, model: &Model, failure: Option<Failure>) {

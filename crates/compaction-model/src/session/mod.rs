@@ -1,6 +1,7 @@
 //! The session: our index of its active branch, and the typed entries that we append to it.
 
 mod branch;
+mod choices;
 mod clip;
 mod details;
 mod draft;
@@ -12,6 +13,7 @@ pub mod overlay;
 mod receipt;
 
 pub use self::branch::Branch;
+pub use self::choices::Choices;
 pub use self::clip::Clipped;
 pub use self::details::{Content, Details};
 pub use self::draft::{CompactionEntry, Draft, OwnEntry};

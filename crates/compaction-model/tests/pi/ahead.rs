@@ -127,6 +127,44 @@ fn a_finished_summary_is_not_used_on_another_branch_for_another_focus_or_after_a
 }
 
 #[test]
+fn notes_are_not_used_once_a_message_after_their_cut_is_gone() {
+    let hide = |pi: &Pi| {
+        let id = pi.branch().iter().rfind(|entry| entry["message"]["role"] == "user").unwrap()["id"].clone();
+        pi.eval(&format!("ctx.sessionManager.appendContextEdit({id}, {{ content: 'Hidden.' }})"));
+    };
+    let changes: [Change<'_>; 2] = [&|pi| pi.navigate(&nearly_full().last_id()), &hide];
+    for change in changes {
+        let (pi, gate, request) = working(verified());
+        assert_has(&request.text(), &["Go on."]);
+        gate.open();
+        wait_until_ready(&pi);
+        change(&pi);
+        assert_has(summary(&pi.compact().unwrap()), &["narrative number 1"]);
+        assert_lacks(&pi.provider.last().text(), &["Go on."]);
+    }
+}
+
+#[test]
+fn notes_are_written_again_when_the_trigger_has_moved_far_on() {
+    let settings = json!({"method": "verified", "model": named(CHEAP), "compactAt": 80_000});
+    let pi = with_files(configured(settings), 45, 3_000).session(&nearly_full()).start();
+    pi.prompt("Go on.");
+    wait_until_ready(&pi);
+    say(&pi, "compactAt default");
+    pi.provider.script(reader(45, Reply::usual));
+    pi.prompt("Read on.");
+    assert!(pi.compactions().len() == 1 && pi.provider.last().tokens < 80_000);
+    assert_eq!(summarisers(&pi), [CHEAP; 2]);
+}
+
+#[test]
+fn a_compaction_that_is_cancelled_at_every_step_says_so_once() {
+    let settings = json!({"method": "verified", "model": named(CHEAP), "compactAt": 40_000, "onFailure": "cancel"});
+    let pi = with_files(configured(settings), 25, 3_000).script(reader(25, |_| Reply::error(401, ""))).start();
+    assert_eq!(pi.prompt("Read.").text().matches("Compaction cancelled.").count(), 1);
+}
+
+#[test]
 fn a_short_run_in_print_mode_starts_none() {
     let setup = with_files(verified(), 2, 100).model(window(96_000)).session(&nearly_full());
     let run = setup.script(reader(2, Reply::usual)).print(&["Go on."]);

@@ -1,6 +1,6 @@
 //! `handoff`.
 
-use testkit::{Draft, Pi, Reply, Setup, json};
+use testkit::{Draft, Model, Pi, Reply, Setup, json};
 
 use crate::scene::*;
 
@@ -62,6 +62,28 @@ fn recall_and_later_checkpoints_reach_back_over_several_hand_offs_and_no_further
     assert_has(&say(&pi, "undo"), &["Undone."]);
     pi.prompt("Now?");
     assert_eq!(pi.provider.requests_to(CHAT).pop().unwrap().text().matches("This checkpoint replaces").count(), 1);
+}
+
+#[test]
+fn the_new_session_keeps_the_model_its_level_and_the_sessions_summariser_until_they_are_changed() {
+    let pi = worked(verified().model(Model::new("local/private").reasoning()));
+    pi.set_model("local/private");
+    pi.call(json!({"type": "set_thinking_level", "level": "high"})).unwrap();
+    say(&pi, "session local/private");
+    say(&pi, "handoff");
+    pi.prompt("Go on.");
+    assert_eq!((&*pi.provider.last().model, &pi.state()["thinkingLevel"]), ("local/private", &json!("high")));
+    assert_has(&say(&pi, "receipt"), &["Handed off by local/private"]);
+    say(&pi, "handoff");
+    assert!(summarisers(&pi).iter().all(|model| model == "local/private"));
+
+    pi.set_model(CHAT);
+    pi.prompt("Go on.");
+    assert_eq!(pi.provider.last().model, CHAT);
+    pi.provider.script(reader(9, Reply::usual));
+    pi.prompt("Read on.");
+    pi.compact().unwrap();
+    assert_eq!(pi.provider.last().model, "local/private");
 }
 
 #[test]

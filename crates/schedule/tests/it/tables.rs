@@ -38,6 +38,18 @@ fn a_fixed_size_is_kept_to() {
 }
 
 #[test]
+fn notes_that_were_bought_for_a_smaller_window_are_written_again() {
+    let mut world = World::new(200_000, CompactAt::Threshold);
+    world.say(100).steps(175, 1_000).settings.window = Some(Reported(1_000_000));
+    world.steps(850, 1_000);
+    assert!(
+        world.log.bought.len() == 2 && world.log.waited_ms == 0.0 && world.log.requests.last() < Some(&80_000),
+        "{:?}",
+        world.log.bought
+    );
+}
+
+#[test]
 fn auto_compacts_later_where_rereading_is_cheap_or_growth_is_fast() {
     let cheap_reads = Rates { cache_read: 0.1, ..CLAUDE };
     let cases = [(CLAUDE, 700, 40..50), (CLAUDE, 2_000, 60..70), (cheap_reads, 700, 70..85), (CLAUDE, 5_000, 150..170)];

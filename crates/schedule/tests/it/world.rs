@@ -139,6 +139,7 @@ impl World {
         match (self.schedule.decide(moment, &room, self.notes()), self.notes()) {
             (None, _) => {}
             (Some(Action::WriteNotes { cut }), Notes::None | Notes::Failed { .. }) => self.buy(cut),
+            (Some(Action::WriteNotes { cut }), Notes::Ready { cut: old }) if cut > old + 20 => self.buy(cut),
             (Some(Action::Compact { cut }), _) => self.compact_at_any_price(&room, cut),
             (Some(Action::UseNotes), Notes::Ready { cut }) => self.compact(&room, cut, true),
             (Some(action), notes) => panic!("{action:?} with {notes:?}"),

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::command::{Answer, Command};
 use crate::methods::{Compacted, Compaction};
 use crate::models::{Category, describe};
-use crate::session::{Draft, Handoff, Label, Origin, OwnEntry};
+use crate::session::{Choices, Draft, Handoff, Label, Origin, OwnEntry};
 
 const STAYED: &str = "No hand-off was made, and this session is as it was.";
 
@@ -59,7 +59,8 @@ pub async fn handoff(command: Command<'_>, task: Option<&str>) -> Answer {
             (0..branch.history.len()).filter(|&at| branch.history.outlines()[at].role == Some(Role::User));
         let first_request =
             first_request.filter_map(|at| branch.shown(at)).next().map(|(message, _)| message.text().into_owned());
-        opening(compacted, &link, branch.history.pins(), task.or(first_request.as_deref()).unwrap_or_default())
+        let subject = task.or(first_request.as_deref()).unwrap_or_default();
+        opening(compacted, &link, &Choices::now(&*parts.pi, ctx), branch.history.pins(), subject)
     };
     let notice = "This session starts from a checkpoint of the last one, and session_recall reaches back into it.";
     let (notice, editor_text) = (Some(notice.into()), task.map(Into::into));
@@ -74,6 +75,7 @@ pub async fn handoff(command: Command<'_>, task: Option<&str>) -> Answer {
 fn opening(
     Compacted { entry, label: made, .. }: Compacted,
     link: &Handoff,
+    choices: &Choices,
     pins: Vec<Pin>,
     subject: &str,
 ) -> Vec<NewEntry> {
@@ -97,6 +99,7 @@ fn opening(
             usage: None,
         },
         custom(Label { origin: Origin::Handoff, ..made }.draft()),
+        custom(choices.draft()),
     ]);
     entries
 }

@@ -7,7 +7,7 @@ use pi_session::tokens;
 use schedule::{Estimated, Reported, Room};
 
 use super::command::{Answer, Command};
-use crate::session::{Branch, CompactionEntry, Content, Details, Intent, OwnEntry, Receipt};
+use crate::session::{Branch, CompactionEntry, Content, Details, Intent, Origin, OwnEntry, Receipt};
 use crate::timing::budget;
 use crate::ui::receipt;
 
@@ -20,7 +20,12 @@ pub async fn receipt(command: Command<'_>) -> Answer {
     let branch = command.parts.session.sync(command.ctx).await;
     let entry = branch.raw(branch.history.compaction_in_force().ok_or(NO_COMPACTION)?);
     let mut lines = vec![match Receipt::from_data(&entry.get("details").get("receipt").json()) {
-        Some(receipt) => receipt::text(&receipt),
+        Some(mut receipt) => {
+            if branch.starts_from_handoff() {
+                receipt.label.origin = Origin::Handoff;
+            }
+            receipt::text(&receipt)
+        }
         None => {
             let before = entry.get("tokensBefore").parse().map_or("unknown".into(), count);
             let summary = count(branch.history.context().summary_tokens as u64);

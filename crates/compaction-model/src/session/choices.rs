@@ -1,0 +1,53 @@
+//! What the user had chosen for a session that was handed off. Pi opens a new one with its defaults, which could
+//! send the checkpoint to a provider that the user had turned down.
+
+use pi_common::host::{Context, Pi, Severity};
+use pi_common::models::{Level, Model, Selection};
+use serde::{Deserialize, Serialize};
+
+use super::draft::OwnEntry;
+use crate::config::Overrides;
+use crate::report::tell;
+
+#[derive(Serialize, Deserialize)]
+pub struct Choices {
+    model: Option<Selection>,
+    thinking: Level,
+    summariser: Overrides,
+}
+
+impl OwnEntry for Choices {
+    const CUSTOM_TYPE: &str = "ferropi.choices";
+}
+
+impl Choices {
+    pub fn now(pi: &dyn Pi, ctx: &dyn Context) -> Self {
+        let model = ctx.model().as_ref().map(Model::selection);
+        Self { model, thinking: pi.thinking_level(), summariser: Overrides::read(pi) }
+    }
+
+    /// Makes them again, if the session has just been opened with them. Says whether it has.
+    pub async fn take_over(pi: &dyn Pi, ctx: &dyn Context) -> bool {
+        let entries = std::iter::successors(ctx.leaf(), |entry| ctx.entry(&entry.get("parentId").text()?));
+        let latest: Vec<_> =
+            entries.take_while(|entry| !entry.has("type", "message") && !entry.has("type", "compaction")).collect();
+        let entry = latest.iter().find(|entry| entry.has("customType", Self::CUSTOM_TYPE));
+        let Some(Self { model, thinking, summariser }) = entry.and_then(|it| Self::from_data(&it.get("data").json()))
+        else {
+            return false;
+        };
+        Overrides::change(pi, |overrides| *overrides = summariser);
+        let has_chosen_since = latest.iter().any(|entry| entry.has("type", "model_change"));
+        match model.filter(|_| !has_chosen_since) {
+            Some(model) if ctx.set_model(&model).await => pi.set_thinking_level(thinking),
+            Some(model) => tell(
+                pi,
+                ctx,
+                Severity::Warning,
+                &format!("The last session's model, {model}, cannot be used. See /model."),
+            ),
+            None => {}
+        }
+        true
+    }
+}
