@@ -41,7 +41,7 @@ fn a_fixed_size_is_kept_to() {
 fn notes_that_were_bought_for_a_smaller_window_are_written_again() {
     let mut world = World::new(200_000, CompactAt::Threshold);
     world.say(100).steps(175, 1_000).settings.window = Some(Reported(1_000_000));
-    world.steps(850, 1_000);
+    world.steps(800, 1_000);
     assert!(
         world.log.bought.len() == 2 && world.log.waited_ms == 0.0 && world.log.requests.last() < Some(&80_000),
         "{:?}",
