@@ -13,7 +13,7 @@ use crate::sample::ours;
 
 /// What the exam's summariser wrote: for one request of stock Pi's, and for each word that our request allows.
 const STOCK_ANSWER_TOKENS: usize = 1_700;
-const TOKENS_PER_WORD_ALLOWED: f64 = 1.3;
+const TOKENS_PER_WORD_ALLOWED: f64 = 1.6;
 
 /// A provider's prices for its large model, and for a cheap one.
 pub struct PriceList {
@@ -137,7 +137,7 @@ fn notes(request: &Request) -> Reply {
     let text = &request.last().text;
     let limit = |phrase: &str| text.rsplit_once(phrase)?.1.split(' ').next()?.parse::<f64>().ok();
     let tokens = |words: f64| (words * TOKENS_PER_WORD_ALLOWED) as usize;
-    Reply::text(match (limit("Use up to ").map(tokens), limit("one of at most ").map(tokens)) {
+    Reply::text(match (limit("Use about ").map(tokens), limit("one of at most ").map(tokens)) {
         (_, Some(merged)) => format!("## Work\n{}", filler(merged)),
         (Some(all), _) => {
             format!("## Work\n{}## State\n{}## Next steps\n- Go on.", filler(all / 4 * 3), filler(all / 4))

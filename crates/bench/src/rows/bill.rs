@@ -50,7 +50,7 @@ pub fn measure(bench: &Bench) -> Vec<Line> {
         let bills: Vec<_> = bills.iter().filter(|bill| bill.is_long == is_long).collect();
         let mut worst = |measure: &str, limit: f64, of: fn(&Bill) -> f64| {
             let Some(worst) = bills.iter().map(|bill| of(bill)).reduce(f64::max) else { return };
-            let over = bills.iter().filter(|bill| of(bill) > limit).count();
+            let over = bills.iter().map(|bill| of(bill)).filter(|&it| it > limit || it.is_nan()).count();
             let figure = format!("{worst:.2} at worst; {over} of {} above", bills.len());
             lines.push(
                 Line::new(format!("Bill, {kind} sessions: {measure}"), "", figure)
