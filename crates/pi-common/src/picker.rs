@@ -9,9 +9,9 @@ use crate::text::{count, label, shorten};
 use crate::view::{Flow, Key, Row, Screen, Style};
 
 const MOST_ROWS: usize = 10;
-/// The columns before a model's id, and those of its price and window.
+/// The columns before a model's id, and those of its window.
 const MARGIN: usize = 4;
-const FACT_COLUMNS: usize = 20;
+const WINDOW_COLUMNS: usize = 6;
 /// In fewer columns the price and window are left out. In more they stay near the name.
 const LEAST_COLUMNS: usize = 50;
 const MOST_COLUMNS: usize = 84;
@@ -144,13 +144,15 @@ impl Picker {
         }
         let height = height.min(MOST_ROWS).min(state.matches.len());
         let first = state.selected.saturating_sub(height / 2).min(state.matches.len() - height);
+        let shown = &state.matches[first..first + height];
+        let price_columns = shown.iter().map(|&index| price(&self.models[index]).len() + 1).max().unwrap_or_default();
         let row = |position: usize| {
             let index = state.matches[position];
             let (style, cursor) =
                 if position == state.selected { (Style::Accent, "→ ") } else { (Style::Text, "  ") };
             let model = &self.models[index];
             let (provider, mark) = (format!(" [{}]", model.provider), self.mark(index));
-            let room = width.min(MOST_COLUMNS).saturating_sub(MARGIN + FACT_COLUMNS + mark.len());
+            let room = width.min(MOST_COLUMNS).saturating_sub(MARGIN + price_columns + WINDOW_COLUMNS + mark.len());
             let (id, provider, facts) = if width < LEAST_COLUMNS {
                 (model.id.clone(), provider, String::new())
             } else {
@@ -158,7 +160,7 @@ impl Picker {
                 let left = room.saturating_sub(id.chars().count());
                 let provider = shorten(&provider, left);
                 let gap = left.saturating_sub(provider.chars().count());
-                (id, provider, format!("{:gap$}{:>14}{:>6}", "", price(model), window(model)))
+                (id, provider, format!("{:gap$}{:>price_columns$}{:>WINDOW_COLUMNS$}", "", price(model), window(model)))
             };
             Row::Clipped(vec![
                 style.label(cursor),
@@ -288,7 +290,7 @@ mod tests {
         let picker = Picker::new(choices, Some(&Selection::new("acme", "small")), models, all);
         let expected = [
             "→   small [acme] suggested                   $0.3/$1.5  200k",
-            "    a-very-long-name-of-a-large-… [acme]        $5/$25  200k",
+            "    a-very-long-name-of-a-large-mode… [acme]    $5/$25  200k",
         ];
         assert_eq!(lines(&picker, 6)[1..], expected);
         assert_eq!(picker.option(0), "acme/small · $0.3/$1.5 · 200k · suggested");

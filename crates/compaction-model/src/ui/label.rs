@@ -31,8 +31,8 @@ pub fn draw(data: &Data) -> Vec<Row> {
     let price = format!("waited {} · {}", duration(label.waited_ms), dollars(label.cost));
     // Pi's own line gives the size before, by a count that is not always ours.
     let figures = match (label.origin, label.tokens_after.map(count)) {
-        (Origin::Undo, _) => "the line above stands for the history that came back".into(),
-        (Origin::Edit, _) => "the line above stands for your corrected summary".into(),
+        (Origin::Undo, _) => "the history is back; Pi calls that a compaction".into(),
+        (Origin::Edit, _) => "your version is in; Pi calls that a compaction".into(),
         (Origin::Clip, _) => format!("{} to fit the window", sizes(&label)),
         (_, Some(after)) => format!("about {after} tokens left · {price}"),
         (_, None) => price,

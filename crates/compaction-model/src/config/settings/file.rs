@@ -6,7 +6,8 @@ use checkpoint::stored::Method;
 use pi_common::models::Selection;
 use pi_common::scoped::Timeout;
 use pi_common::settings::{FileSystem, Object, SettingsFile, present};
-use serde::{Deserialize, Serialize};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::values::{Choice, CompactAt, OnFailure, word};
 
@@ -20,8 +21,7 @@ pub fn file(files: Rc<dyn FileSystem>, agent_dir: &str) -> SettingsFile {
 }
 
 /// The contents of a valid settings file.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Keys")]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Settings(pub Keys);
 
 /// The keys of the file, or of one of its rules.
@@ -59,8 +59,27 @@ pub struct Keys {
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub instructions: Option<String>,
     /// Other keys for some conversation models. The first match wins.
-    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "rules", skip_serializing_if = "Option::is_none")]
     pub rules: Option<Vec<Object<Keys>>>,
+}
+
+/// For an unknown key serde lists those of [`Keys`], of which `when` is one only in a rule.
+impl<'de> Deserialize<'de> for Settings {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let keys = Keys::deserialize(deserializer).map_err(|error| reworded(error, "one of "))?;
+        keys.try_into().map_err(D::Error::custom)
+    }
+}
+
+fn rules<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Object<Keys>>>, D::Error> {
+    present(deserializer).map_err(|error| reworded(error, "one of `when` (the rule's pattern), "))
+}
+
+fn reworded<E: Error>(error: E, start_of_list: &str) -> E {
+    match error.to_string().split_once("one of `when`, ") {
+        Some((before, after)) => E::custom(format!("{before}{start_of_list}{after}")),
+        None => error,
+    }
 }
 
 impl TryFrom<Keys> for Settings {
@@ -123,8 +142,11 @@ mod tests {
         let selection = r#"{"provider":"p","model":"m"}"#;
         let cases = [
             (r#"{"modle":1}"#, "unknown field `modle`"),
+            (r#"{"remarks":1}"#, "`remarks`, expected one of `model`, "),
+            ("{\n\"compactat\":1}", "`compactat` at line 2 column 11; did you mean `compactAt`?"),
+            (r#"{"rules":[{"match":"*"}]}"#, "`match`, expected one of `when` (the rule's pattern), `model`"),
             (r#"{"model":null}"#, "model: invalid type: null"),
-            (r#"{"model":"p/m"}"#, "model: `p/m` is not one of inherit, xhigh"),
+            (r#"{"model":"p/m"}"#, "model: `p/m` is not one of inherit, low"),
             (r#"{"model":["p","m"]}"#, "model: invalid type: sequence"),
             (r#"{"model":{"provider":"p"}}"#, "missing field `model`"),
             (r#"{"model":{"provider":"","model":"m"}}"#, "model.provider: an id has"),

@@ -28,13 +28,13 @@ pub fn next_compaction(room: &Room) -> Vec<String> {
     };
     let Some(Outlook { reread, price, leaves, growth, due_in }) = room.outlook() else { return vec![at_the_latest] };
     let when = match due_in {
-        Some((0, _)) => "Next compaction: due, and made as soon as it takes no wait".into(),
+        Some((0, _)) => "Next compaction: due, at the first step that needs no wait".into(),
         Some((steps, size)) => format!("Next compaction: at about {} tokens, in {steps} steps", count(size.0)),
         None => format!("{at_the_latest}; an earlier one would not pay"),
     };
     let why = format!(
-        "Why: one costs about {} and leaves {}. Rereading the rest has cost {} so far, and a step adds {} tokens. It \
-         is due once rereading has cost as much, and {FEWEST_STEPS} steps have passed.",
+        "Why: one costs about {} and leaves {}. It pays once rereading the rest has cost as much ({} so far), and waits \
+         {FEWEST_STEPS} steps after the last. A step adds {} tokens.",
         dollars(price),
         count(leaves.0),
         dollars(reread),
