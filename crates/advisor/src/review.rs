@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use checkpoint::{Budget, History, Options};
+use checkpoint::{Budget, History, Options, handoff};
 use mask::mask;
 use pi_common::host::{Context, Data, Pi};
 use pi_common::reply::text_of;
-use pi_session::{Body, Entries, Entry};
+use pi_session::{Entries, Entry};
 
 use crate::prompts;
 
@@ -16,8 +16,6 @@ const MOST_TOOL_BYTES: usize = 3_000;
 const MOST_TURN_BYTES: usize = 48_000;
 /// Pi may draw and take keys this often while a long session is indexed.
 const SLICE_MS: f64 = 20.0;
-/// The entry by which compaction-model links a session to the one that it was handed off from.
-const HANDOFF: &str = "ferropi.handoff";
 
 /// Pi's entries, each copied only when it is read.
 struct Branch(Vec<Data>);
@@ -121,13 +119,11 @@ impl Entries for Branch {
 
     fn get(&self, index: usize) -> Cow<'_, Entry> {
         let mut entry = self.0[index].entry();
-        let is_link = |at: usize| self.0.get(at).is_some_and(|entry| entry.has("customType", HANDOFF));
-        match &mut entry.body {
-            // The session's title, which the user never wrote.
-            Body::Message(_) if is_link(index + 1) => entry.body = Body::Other,
-            // What it stands for is in another file, so it cannot be made again, only carried on whole.
-            Body::Compaction(compaction) if index > 0 && is_link(index - 1) => compaction.details = Default::default(),
-            _ => {}
+        let is_link = |at: usize| self.0.get(at).is_some_and(|entry| entry.has("customType", handoff::CUSTOM_TYPE));
+        if is_link(index + 1) {
+            handoff::hide_title(&mut entry.body);
+        } else if index.checked_sub(1).is_some_and(is_link) {
+            handoff::carry_whole(&mut entry.body);
         }
         Cow::Owned(entry)
     }

@@ -25,6 +25,7 @@ mod corrections;
 mod document;
 mod excerpt;
 mod facts;
+pub mod handoff;
 mod history;
 mod ledger;
 pub mod notes;

@@ -123,8 +123,10 @@ impl Hook {
             return;
         }
         let cost = if native.cost > 0.0 { format!(" and {}", dollars(native.cost)) } else { String::new() };
-        let text =
-            format!("That took {}{cost}. /compaction-model sets up one with no wait.", duration(native.waited_ms));
+        let text = format!(
+            "That took {}{cost}. /compaction-model sets up compaction with no wait.",
+            duration(native.waited_ms)
+        );
         tell_after_redraw(&self.parts.pi, ctx, Severity::Info, text);
     }
 }

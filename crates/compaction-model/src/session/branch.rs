@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use bill::Recording;
-use checkpoint::History;
+use checkpoint::{History, handoff};
 use pi_common::host::{Context, Data};
 use pi_session::{Amounts, Body, Entries, Entry, Message, Role, Usage};
 use schedule::{Head, Item, Kind, Reported};
 use serde::de::DeserializeOwned;
 
 use super::draft::OwnEntry;
-use super::lineage::{Handoff, Lineage};
+use super::lineage::{Handoff, Lineage, link_of};
 
 /// Up to here, following parents is cheaper than having Pi list the branch.
 const LONGEST_WALK: usize = 64;
@@ -136,7 +136,7 @@ impl Branch {
             Some(found) => found,
             None => {
                 let mut entries = ctx.branch().items();
-                let link = Handoff::of(&entries);
+                let link = link_of(&entries);
                 if link != self.link {
                     return Err(link);
                 }
@@ -212,8 +212,8 @@ impl Branch {
     }
 
     fn is_orphan(&self, position: usize) -> bool {
-        let first_link = self.history.own_entries(Handoff::CUSTOM_TYPE).next();
-        self.missing_parent.is_some() && self.is_handoff(position) && first_link == Some(position - 1)
+        let first_link = || self.history.own_entries(Handoff::CUSTOM_TYPE).next();
+        self.missing_parent.is_some() && self.is_handoff(position) && first_link() == Some(position - 1)
     }
 }
 
@@ -224,16 +224,13 @@ impl Entries for Branch {
 
     fn get(&self, index: usize) -> Cow<'_, Entry> {
         let mut entry = self.entries[index].entry();
-        match &mut entry.body {
+        if index < self.inherited && entry.message().is_some_and(|message| message.role == Role::System) {
             // An earlier session's prompt is no part of this context.
-            Body::Message(message) if index < self.inherited && message.role == Role::System => {
-                entry.body = Body::Other
-            }
-            // The message before a link is only the session's title.
-            Body::Message(_) if self.is_link(index + 1) => entry.body = Body::Other,
-            // Without the parent, nothing of its checkpoint can be made again: all of it is carried on as notes.
-            Body::Compaction(compaction) if self.is_orphan(index) => compaction.details = Default::default(),
-            _ => {}
+            entry.body = Body::Other;
+        } else if entry.message().is_some() && self.is_link(index + 1) {
+            handoff::hide_title(&mut entry.body);
+        } else if self.is_orphan(index) {
+            handoff::carry_whole(&mut entry.body);
         }
         Cow::Owned(entry)
     }

@@ -65,7 +65,9 @@ fn killed_at_any_write_of_a_run_that_clips_and_compacts_the_session_goes_on() {
         sabotage(&pi, step, KILL);
         let mark = pi.begin(&format!("Never touch prod.\n{}", bulk(1, 75_000)));
         if pi.wait_for(mark, |event| event.is("agent_settled") || event.is(testkit::EXITED)).is("agent_settled") {
-            return assert!(step >= 6 && pi.compactions().len() == 1);
+            // Notes that are stored after the run may still kill it, so Pi is not asked.
+            let session = std::fs::read_to_string(pi.home.session()).unwrap();
+            return assert!(step >= 6 && session.matches(r#"{"type":"compaction""#).count() == 1);
         }
         pi.restart();
         pi.provider.script(Reply::usual);

@@ -43,7 +43,7 @@ fn a_window_of_1m() {
 }
 
 #[test]
-#[ignore = "takes a quarter of an hour"]
+#[ignore = "takes some minutes"]
 fn auto_on_every_protocol_with_either_summariser() {
     for (protocol, seed) in Protocol::ALL.into_iter().zip(10..) {
         run(seed, 128_000, protocol, json!({"method": "verified", "compactAt": "auto"}));

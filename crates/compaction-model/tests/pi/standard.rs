@@ -45,9 +45,15 @@ fn a_generated_session_compacts_as_in_stock_pi() {
 #[testkit::needs(sessions)]
 #[test]
 fn real_sessions_compact_as_in_stock_pi() {
-    for path in real_sessions() {
-        check_parity(|setup| setup.session_file(&path));
-    }
+    // Pi sees nothing before a damaged line, so it may send a result without its call, which is refused.
+    let mut sessions = real_sessions();
+    sessions.retain(|path| {
+        let pi = Pi::stock().model(Model::new(CHAT).window(400_000)).session_file(path).start();
+        pi.prompt("Go on.");
+        pi.provider.last().refusal.is_none()
+    });
+    assert!(!sessions.is_empty());
+    sessions.iter().for_each(|path| check_parity(|setup| setup.session_file(path)));
 }
 
 #[test]
