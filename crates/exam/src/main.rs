@@ -111,7 +111,7 @@ fn sit(exam: &Exam, desk: &Desk, session: &Session) -> Result<Option<Paper>> {
         is_complete &= answers.is_some();
         sittings.extend(summary.zip(answers).map(|(summary, answers)| (system, summary, answers)));
     }
-    let Some(questions) = questions.filter(|_| is_complete) else { return Ok(None) };
+    let Some(questions) = questions.filter(|_| is_complete && !sittings.is_empty()) else { return Ok(None) };
     let answers: Vec<&[String]> = sittings.iter().map(|(.., answers)| &answers[..]).collect();
     let marks = roles::grade(desk, session, &questions, &answers)?;
     Ok(marks.map(|marks| Paper { session: session.name.clone(), questions, sittings, marks }))

@@ -19,7 +19,8 @@ const CHAPTER: &str = "\
 ## Work
 Each request in turn: what was asked, what was done, and how it ended. For every change give the file, the function \
 or section, and what it now does or says, with the names, signatures, values and defaults that were added, renamed or \
-removed, and why. Include tests that were added, commands that matter, commits and links. For a document, plan or list that was \
+removed, and why. For new code say how it behaves: what it accepts, stores and returns, and what it does on bad input. \
+Include tests that were added, commands that matter, commits and links. For a document, plan or list that was \
 written, give its points, not just its subject.
 ## Decisions
 Each choice, who made it and why; what was proposed and turned down; what was tried and failed, and why; the user's \
@@ -95,7 +96,7 @@ pub fn merge(tokens: usize) -> String {
     )
 }
 
-/// Names and paths make a word over two tokens.
+/// Names and paths make a word about two tokens.
 fn words(tokens: usize) -> usize {
-    (tokens / 110 * 50).max(50)
+    (tokens / 100 * 50).max(50)
 }
