@@ -1,6 +1,7 @@
 //! What a tool call sets out to do, and how it ended.
 
 use super::check::Check;
+use super::paths::file_name;
 
 /// A tool call or a `!` command.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +49,8 @@ pub enum Touch {
     Removed,
     /// It now has another path.
     Moved,
+    /// It was changed, and later turned out not to be there.
+    Lost,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -95,6 +98,20 @@ impl<'a> Step<'a> {
             End::Unfinished => &[],
             _ => &self.action.touches[..self.action.sure_touches],
         }
+    }
+
+    /// The files that it tried to read, and that were not there.
+    pub fn missing(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let reasons = &self.status.reasons;
+        let is_missing = move |path: &&str| {
+            reasons.iter().any(|line| line.contains(file_name(path)) && line.to_lowercase().contains("no such file"))
+        };
+        self.action
+            .touches
+            .iter()
+            .filter(|(touch, _)| *touch == Touch::Read)
+            .map(|(_, path)| &**path)
+            .filter(is_missing)
     }
 
     pub fn changes_files(&self) -> bool {

@@ -8,6 +8,8 @@ use crate::text::{clean_ends, clean_head, one_line, shorten};
 
 /// How many lines of a failure's output are noted.
 const REASONS: usize = 4;
+/// A longer result is a page, whatever it says.
+const REFUSAL_BYTES: usize = 600;
 /// How Pi's last line starts for a command that it ended.
 const INTERRUPTIONS: &[&str] = &["Command aborted", "Command timed out", "Operation aborted"];
 
@@ -32,7 +34,7 @@ pub fn of_result(action: &Action, message: &Message, text: &str) -> Status {
         // A command that was blocked or skipped has no exit code.
         () if is_error && is_flagged && exit_code.is_none() && by_output() != End::Failed => End::Unfinished,
         () if is_error && has_subject && action.ends_in_search => by_output(),
-        () if is_error => End::Failed,
+        () if is_error || is_refused_page(action, text) => End::Failed,
         () if action.hides_status => by_output(),
         () => End::Ok,
     };
@@ -67,6 +69,12 @@ pub fn of_nested(action: &Action, nested: &NestedCall) -> Status {
     };
     let (exit_code, reasons) = (verdict::exit_code(&nested.error), output::reasons(&nested.error, REASONS));
     Status { end, exit_code, reasons, ..Status::default() }
+}
+
+/// A tool that reads addresses may report an HTTP error as a result like any other.
+fn is_refused_page(action: &Action, text: &str) -> bool {
+    let reads_page = action.touches.iter().any(|(_, path)| path.contains("://"));
+    reads_page && text.len() < REFUSAL_BYTES && ["HTTP 4", "HTTP 5"].iter().any(|status| text.contains(status))
 }
 
 fn was_interrupted(text: &str) -> bool {

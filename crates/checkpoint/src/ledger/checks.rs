@@ -24,24 +24,21 @@ pub struct LastRun<'a> {
 
 /// The last runs in `range`, newest first.
 pub fn last_runs(facts: &Facts, range: Range<usize>) -> Vec<LastRun<'_>> {
-    // Each later check, with whether it passed and how many changes followed it.
-    let (mut runs, mut later, mut changes) = (Vec::new(), Vec::<(&Check, bool, usize)>::new(), 0);
+    // Each later check, with how many changes followed it.
+    let (mut runs, mut later, mut changes) = (Vec::new(), Vec::<(&Check, usize)>::new(), 0);
     for step in facts.steps(range).rev() {
         let checks = &step.action.checks;
         if !checks.is_empty() && !matches!(step.status.end, End::Running | End::Unfinished) {
             let is_replaced = |check: &Check| {
-                later.iter().any(|&(other, passed, since)| {
-                    other.covers(check) || (passed && since < changes && settles(other, check))
-                })
+                later.iter().any(|&(other, since)| other.covers(check) || (since < changes && settles(other, check)))
             };
             // Which check of a script failed is not known, so the failure is certain only while none has run again.
             let stands =
                 if step.has_failed() { !checks.iter().any(is_replaced) } else { !checks.iter().all(is_replaced) };
             runs.extend(stands.then_some(LastRun { step, is_outdated: changes > 0 }));
             for check in checks {
-                let passed = step.status.end == End::Ok;
-                if !later.iter().any(|(other, known, _)| *other == check && (*known || !passed)) {
-                    later.push((check, passed, changes));
+                if later.iter().all(|(other, _)| *other != check) {
+                    later.push((check, changes));
                 }
             }
             if later.len() >= 4 * MOST_RUNS || runs.len() == MOST_RUNS {
@@ -103,7 +100,7 @@ impl LastRun<'_> {
     }
 }
 
-/// Whether a pass after changes leaves an earlier build or lint with nothing sure to say. Tests that ran were built.
+/// Whether a run after changes leaves an earlier build or lint with nothing sure to say. Tests that ran were built.
 fn settles(later: &Check, earlier: &Check) -> bool {
     let implied = if later.proves.contains(Proves::TESTS) { later.proves | Proves::BUILD } else { later.proves };
     Proves::STATIC.contains(earlier.proves)

@@ -31,10 +31,17 @@ impl<'a> Files<'a> {
     pub fn of(span: &Span<'a>) -> Self {
         let mut files = BTreeMap::<&str, File>::new();
         for step in span.steps() {
+            for path in step.missing() {
+                match files.get_mut(path) {
+                    Some(file) if file.touch == Touch::Changed => file.touch = Touch::Lost,
+                    Some(file) if file.touch == Touch::Read => _ = files.remove(path),
+                    _ => {}
+                }
+            }
             for (touch, path) in step.touches() {
                 let file = files.entry(path).or_insert(File { path, touch: *touch, position: step.position });
                 match (file.touch, touch) {
-                    (Touch::Read, _) | (_, Touch::Changed | Touch::Removed | Touch::Moved) => {
+                    (Touch::Read, _) | (_, Touch::Changed | Touch::Removed | Touch::Moved | Touch::Lost) => {
                         (file.touch, file.position) = (*touch, step.position);
                     }
                     // What can be read is there.
@@ -103,6 +110,7 @@ impl File<'_> {
         let end = match self.touch {
             Touch::Removed => " (deleted)",
             Touch::Moved => " (moved away)",
+            Touch::Lost => " (later not found)",
             Touch::Read | Touch::Changed => "",
         };
         // A file may be called `## Pinned by the user`.

@@ -29,6 +29,8 @@ fn a_failed_build_is_settled_by_a_later_check_of_the_changed_files() {
     let mut draft = Draft::default();
     draft.bash("cd app && npx tsc --noEmit", "error TS2304", 2).write("app/a.ts", "").bash("npm run check", "", 0);
     check(&checks(&draft), &["`npm run check`: passed"], &["tsc"]);
+    draft.bash("npx tsc", "error TS2304", 2).write("app/a.ts", "").bash("npm run check | tail", "Checked 3 files", 0);
+    check(&checks(&draft), &["Its output ends: Checked 3 files"], &["tsc"]);
 }
 
 #[test]

@@ -202,3 +202,14 @@ fn what_was_in_a_removed_folder_is_gone() {
     check(&draft.digest(), &["\ntmp (deleted)\ntmp2.rs"], &["tmp/a.rs"]);
     check(&draft.write("tmp/b.rs", "").digest(), &["tmp/b.rs"], &["deleted"]);
 }
+
+#[test]
+fn a_file_that_turns_out_to_be_missing_and_a_refused_page_are_not_given_as_there() {
+    let mut draft = Draft::default();
+    draft.write("a.md", "").read("b.md", "").read("https://x.io/c", "Failed to fetch (HTTP 404)");
+    for path in ["a.md", "b.md"] {
+        draft.tool("read", json!({"path": path}), &format!("ENOENT: no such file or directory, access '{path}'"), true);
+    }
+    check(&draft.digest(), &["a.md (later not found)"], &["b.md", "x.io"]);
+    check(&draft.write("a.md", "").digest(), &["a.md\n"], &[]);
+}
