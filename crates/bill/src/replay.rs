@@ -16,6 +16,8 @@ const LARGEST_SYSTEM_PROMPT: u64 = 30_000;
 const FIRST_CHECKPOINT: Estimated = Estimated(4_500);
 const CHAPTER: Estimated = Estimated(1_200);
 const LARGEST_CHECKPOINT: Estimated = Estimated(13_000);
+/// The steps that pass while notes are written in the background.
+const STEPS_FOR_NOTES: usize = 3;
 /// Pi's own summary.
 const STOCK_SUMMARY: u64 = 1_700;
 
@@ -48,7 +50,8 @@ struct Player<'a> {
     items: Vec<Item>,
     size: Reported,
     cached: Reported,
-    notes: Notes,
+    /// The cut of the notes that have been bought, and the number of steps after which they are ready.
+    notes: Option<(usize, usize)>,
     replay: Replay,
 }
 
@@ -70,7 +73,7 @@ impl Recording {
             items: Vec::new(),
             size: Reported(system),
             cached: Reported(0),
-            notes: Notes::None,
+            notes: None,
             replay: Replay { dollars: unchanged.map(|call| call.usage.total_cost).sum(), ..Replay::default() },
         };
         steps.iter().for_each(|step| player.play(step));
@@ -111,7 +114,12 @@ impl Player<'_> {
 
     fn act(&mut self, moment: Moment, step: &Step) {
         let room = self.room(step);
-        match (self.schedule.decide(moment, &room, self.notes), self.notes) {
+        let notes = match self.notes {
+            Some((cut, ready_at)) if ready_at <= self.replay.sizes.len() => Notes::Ready { cut },
+            Some(_) => Notes::Writing,
+            None => Notes::None,
+        };
+        match (self.schedule.decide(moment, &room, notes), notes) {
             (Some(Action::WriteNotes { cut }), _) => self.write_notes(&room, cut, step),
             (Some(Action::Compact { cut }), _) => self.write_and_compact(&room, cut, step),
             (Some(Action::UseNotes), Notes::Ready { cut }) => self.compact(cut, step),
@@ -143,13 +151,13 @@ impl Player<'_> {
             // Pi's summariser reads the start of each result.
             None => step.prices.uncached(summary + span / 3 * 2, Reported(STOCK_SUMMARY), span / 3 * 2),
         };
-        self.notes = Notes::Ready { cut };
+        self.notes = Some((cut, self.replay.sizes.len() + if step.is_cold { 0 } else { STEPS_FOR_NOTES }));
     }
 
     fn write_and_compact(&mut self, room: &Room, cut: usize, step: &Step) {
         match self.notes {
-            Notes::Ready { cut: earlier } => self.compact(if room.can_keep(earlier) { earlier } else { cut }, step),
-            _ => {
+            Some((earlier, _)) => self.compact(if room.can_keep(earlier) { earlier } else { cut }, step),
+            None => {
                 self.write_notes(room, cut, step);
                 self.compact(cut, step);
             }
@@ -166,7 +174,7 @@ impl Player<'_> {
         self.head = Head { first_kept: cut, summary, compaction: Some(end), ..self.head };
         self.size = Reported((self.head.system + summary + self.items.iter().map(|item| item.tokens).sum()).0);
         self.cached = self.cached.min(Reported(self.head.system.0));
-        self.notes = Notes::None;
+        self.notes = None;
         self.schedule.note(Event::Changed);
         self.replay.dollars += step.prices.write(REREAD, self.size);
         self.replay.compactions += 1;

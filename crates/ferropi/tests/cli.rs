@@ -210,7 +210,7 @@ fn priced(steps: u32) -> Draft {
 fn bill_says_where_the_money_went_and_what_auto_would_cost() {
     let place = Place::with(&priced(400).file("/repo"));
     let (text, bill) = (place.run("bill s.jsonl").1, place.json("bill s.jsonl"));
-    for part in ["$43.40 for 400 requests", "cache reads     $39.90  92%", "400k │", "█░", "% less", "same steps"]
+    for part in ["$43.40 for 400 requests", "cache reads     $39.90  92%", "400k │", "░░", "██", "% less", "same steps"]
     {
         assert!(text.contains(part), "{part}\n{text}");
     }
