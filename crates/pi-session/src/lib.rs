@@ -3,7 +3,7 @@
 //! - [`Entry`] and [`Message`] deserialise from JSON text and straight from JavaScript objects. Only the fields
 //!   that matter are read, and a field of an unexpected type counts as absent.
 //! - [`Entries`] is the active branch, however it is stored.
-//! - [`file`] reads a session file's bytes.
+//! - [`mod@file`] reads a session file's bytes.
 //! - [`tokens`] estimates what a text costs.
 //!
 //! ```
