@@ -14,12 +14,13 @@
 //! | `events` | Carrying out what the schedule decides, at each of Pi's events |
 //! | `extension` | What we listen to, and where each event goes |
 //!
-//! Only [`settings`] is public, for the command line:
+//! [`settings`] and [`parse_change`] are public for the command line:
 //!
 //! ```
+//! use compaction_model::parse_change;
 //! use compaction_model::settings::{Change, Method};
 //!
-//! assert_eq!(Change::parse("config", "method digest"), Ok(Change::Method(Some(Method::Digest))));
+//! assert_eq!(parse_change("config", "method digest"), Ok(Change::Method(Some(Method::Digest))));
 //! ```
 
 mod config;
@@ -34,6 +35,7 @@ mod ui;
 
 pub use config::settings;
 pub use extension::CompactionModel;
+pub use ui::commands::parse_change;
 
 #[cfg(target_family = "wasm")]
 pi_bridge::export!(CompactionModel);

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow};
-use compaction_model::settings::{self, Change, Settings};
+use compaction_model::parse_change;
+use compaction_model::settings::{self, Settings};
 use pi_common::settings::NativeFiles;
 use serde_json::json;
 
@@ -26,7 +27,7 @@ pub fn run(args: &Args) -> Result<Output> {
     let (settings, state) = match &*args.words.join(" ") {
         "" | "show" => (file.load::<Settings>()?, "Settings in"),
         words => {
-            let change = Change::parse("ferropi config", words).map_err(|usage| anyhow!(usage))?;
+            let change = parse_change("ferropi config", words).map_err(|usage| anyhow!(usage))?;
             // Only a running Pi knows its models. It checks them before it sends anything.
             (Some(change.save(&file, &|_, _| Ok(()))?), "Saved to")
         }

@@ -115,6 +115,8 @@ fn errors_name_the_cause() {
         ("recall s.jsonl gone.jsonl word", "gone.jsonl: no such file"),
         ("recall s.jsonl s.jsonl", "the words to look for"),
         ("config compactAt soon", "soon"),
+        ("config methd verified", "Did you mean"),
+        ("config pin hello", "In Pi"),
     ];
     for (line, cause) in cases {
         let (code, text, errors) = place.run(line);
@@ -126,6 +128,8 @@ fn errors_name_the_cause() {
 fn config_keeps_other_keys_and_only_reset_repairs_a_broken_file() {
     let place = Place::with("");
     assert_eq!(place.json("config")["settings"], Value::Null);
+    assert_eq!(place.json("config timeoutMs 90000")["settings"], json!({"timeoutMs": 90_000}));
+    assert_eq!(place.json("config timeoutMs default")["settings"], json!({}));
     place.run("config method digest");
     assert_eq!(place.json("config compactAt 120k")["settings"], json!({"method": "digest", "compactAt": 120_000}));
     fs::write(place.0.path().join("compaction-model.json"), "{broken").unwrap();

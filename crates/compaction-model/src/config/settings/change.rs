@@ -70,6 +70,8 @@ pub const FORMS: &[Form<MakeChange>] = &[
     Form::new(|_| Ok(Change::OnFailure(None)), &[Word("onFailure"), UNSET], ""),
     Form::new(|_| Ok(Change::Timeout(None)), &[Word("timeout"), UNSET], ""),
     Form::new(|w| Ok(Change::Timeout(Some(w[0].parse()?))), &[Word("timeout"), Any("90s|5m")], "limit each request"),
+    Form::new(|_| Ok(Change::Timeout(None)), &[Word("timeoutMs"), UNSET], ""),
+    Form::new(|w| Ok(Change::Timeout(Some(w[0].parse()?))), &[Word("timeoutMs"), Any("milliseconds")], ""),
     Form::new(|w| Ok(Change::Ahead(Some(w[0] == "on"))),
         &[Word("ahead"), OneOf(&["on", "off"])], "write notes before they are due"),
     Form::new(|_| Ok(Change::Ahead(None)), &[Word("ahead"), UNSET], ""),

@@ -11,4 +11,4 @@ mod revise;
 mod show;
 mod table;
 
-pub use self::table::{MODEL_AWARE, NAME, complete, run};
+pub use self::table::{MODEL_AWARE, NAME, complete, parse_change, run};

@@ -6,7 +6,7 @@ use pi_common::host::{Context, Pi, Severity};
 
 use super::command::{Answer, Command};
 use super::{choose, handoff, overrides, pins, preview, revise, show};
-use crate::config::settings::{self, MakeChange};
+use crate::config::settings::{self, Change, MakeChange};
 use crate::methods::Parts;
 use crate::report::tell;
 
@@ -98,6 +98,23 @@ pub async fn complete(pi: &dyn Pi, name: &str, typed: &str, ctx: Option<&dyn Con
     completions
 }
 
+/// The change that these words ask for outside Pi, where no model can be checked. `command` was typed before them.
+pub fn parse_change(command: &str, arguments: &str) -> Result<Change, String> {
+    let grammar = Grammar { command, forms: &forms() };
+    match grammar.parse(arguments)? {
+        (Action::Change(make), words) => mistyped(&grammar, arguments, &words).map_or_else(|| make(&words), Err),
+        (Action::Help, _) => Err(Grammar { command, forms: settings::FORMS }.usage()),
+        _ => Err(format!("That is no change to the settings. In Pi, type {TYPED} {arguments}")),
+    }
+}
+
+/// Any two words could be a provider and a model, so a mistyped subcommand is parsed as that.
+fn mistyped(grammar: &Grammar<'_, Action>, arguments: &str, words: &[&str]) -> Option<String> {
+    let is_bare_pair = words.len() == 2 && arguments.split_whitespace().count() == 2;
+    let meant = grammar.correction(arguments).filter(|_| is_bare_pair)?;
+    Some(format!("Nothing was saved. Did you mean {meant}?"))
+}
+
 /// The words that a command's name stands for.
 fn subcommand(name: &str) -> String {
     MODEL_AWARE.iter().find(|alias| alias.0 == name).map_or(String::new(), |alias| format!("{} ", alias.1))
@@ -118,11 +135,8 @@ async fn dispatch(command: Command<'_>, was_replaced: bool, arguments: &str) -> 
         }
         Action::SetUp => choose::set_up(command).await,
         Action::Change(make) => {
-            // Any two words could be a provider and a model, so a mistyped subcommand ends up here too.
-            let is_bare_pair = words.len() == 2 && arguments.split_whitespace().count() == 2;
-            let meant = grammar.correction(arguments).filter(|_| is_bare_pair);
             let saved = choose::save(command, make(&words)?).await;
-            saved.map_err(|fault| meant.map_or(fault, |meant| format!("Nothing was saved. Did you mean {meant}?")))
+            saved.map_err(|fault| mistyped(&grammar, arguments, &words).unwrap_or(fault))
         }
         Action::PickReasoning => choose::pick_reasoning(command).await,
         Action::ShowTimeout => Ok(Some(show::timeout(&command.plan()?))),
