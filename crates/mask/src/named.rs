@@ -128,7 +128,8 @@ fn assigned(name: &str, kind: Kind, rest: &str) -> Option<Range<usize>> {
     start += scheme.map_or(0, |scheme| quote + scheme.len());
     let range = value::at(rest, start)?;
     let found = &rest[range.clone()];
-    let is_literal = range.start > start || (is_variable && after == 1 && start == 1) || scheme.is_some();
+    let is_exported = is_variable && after == 1 && start == 1;
+    let is_literal = range.start > start || is_exported || scheme.is_some();
     // As in YAML. A type annotation looks the same, but for its last word.
     let is_setting = rest.starts_with(": ")
         && matches!(rest.as_bytes().get(range.end), None | Some(b'\r' | b'\n'))
@@ -149,7 +150,9 @@ fn assigned(name: &str, kind: Kind, rest: &str) -> Option<Range<usize>> {
                 && (has_digit(found) || is_literal || is_setting || (start == 1 && !is_prose))
         }
         Kind::Secret => {
-            (found.len() >= 8 && is_mixed(found)) || (found.len() >= 12 && is_literal && !found.contains([' ', '/']))
+            let shortest_word = if is_exported { 8 } else { 12 };
+            (found.len() >= 8 && is_mixed(found))
+                || (found.len() >= shortest_word && is_literal && !found.contains([' ', '/']))
         }
     };
     (is_secret && !(range.start == start && is_code(found)) && !is_placeholder(found)).then_some(range)

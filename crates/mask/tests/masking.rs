@@ -118,6 +118,7 @@ fn a_name_may_be_short_joined_or_qualified() {
     let hex = "9f86d081884c7d659a2feaa0c55ad015";
     let cases = [
         ("JWT_SECRET_PROD=@", hex),
+        ("JWT_SECRET=@", "supersecret"),
         ("API_KEY_EUROPE=@", hex),
         ("db_password_staging: @", "letmein"),
         ("POSTGRES_PASSWORD: @", "SuperSecretPass"),
