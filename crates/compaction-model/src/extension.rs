@@ -138,7 +138,7 @@ impl CompactionModel {
         }
         let plan = sources.layer_for(&model_key(&*ctx), None).map(Plan::from);
         let plan = plan.inspect_err(|invalid| tell(&*pi, &*ctx, Severity::Warning, &invalid.explained()));
-        self.subscribe(&plan.unwrap_or_default(), &Owed::default());
+        self.subscribe(plan.as_ref().ok(), &Owed::default());
         pi.clone().spawn(Box::pin(async move {
             pi.sleep(START_MS).await;
             self.take_over(&*ctx).await;
@@ -163,7 +163,8 @@ impl CompactionModel {
     /// Follows a change of the settings, the model or the branch.
     async fn refresh(&self, ctx: &Rc<dyn Context>) -> Plan {
         let Parts { pi, session, models: _, timing, background } = &*self.parts;
-        let plan = self.parts.plan(&**ctx).unwrap_or_default();
+        let valid = self.parts.plan(&**ctx).ok();
+        let plan = valid.clone().unwrap_or_default();
         timing.schedule().note(Event::Changed);
         pi.watch_payloads(may_reuse_prompt(&plan, &**ctx).await);
         let mut owed = Owed::default();
@@ -174,17 +175,18 @@ impl CompactionModel {
         } else if plan.is_checkpoint() {
             session.catch_up_in_background(ctx);
         }
-        self.subscribe(&plan, &owed);
+        self.subscribe(valid.as_ref(), &owed);
         self.ahead.show(&**ctx);
         plan
     }
 
     /// Listens to what is needed and nothing more, since each subscription costs Pi time.
-    fn subscribe(&self, plan: &Plan, owed: &Owed) {
+    fn subscribe(&self, valid: Option<&Plan>, owed: &Owed) {
+        let plan = &valid.cloned().unwrap_or_default();
         let (pi, follows_steps) = (&*self.parts.pi, plan.is_checkpoint() || owed.intent);
         EACH_STEP.iter().for_each(|event| listen(pi, event, follows_steps));
         listen(pi, "agent_settled", follows_steps || plan.compact_between_runs_at().is_some());
-        if plan.is_checkpoint() {
+        if valid.is_none_or(Plan::is_checkpoint) {
             pi.subscribe("session_before_tree", cancel_on_crash("Navigation"));
         } else {
             pi.unsubscribe("session_before_tree");

@@ -26,7 +26,7 @@ const SET_UP: &str = r#"
     ];
     ctx.modelRegistry.streamSimple = (_, { messages }) => {
         const content = replies[messages.filter((it) => it.role === "assistant").length];
-        return { result: async () => ({ role: "assistant", stopReason: content.length ? "toolUse" : "stop", content, usage }) };
+        return { async *[Symbol.asyncIterator]() {}, result: async () => ({ role: "assistant", stopReason: content.length ? "toolUse" : "stop", content, usage }) };
     };
     const decision = { type: "choice", choice: "a", confidence: 1, probabilities: { a: 1, b: 0, insufficient_evidence: 0 } };
     ctx.modelRegistry.classify = async () => ({ stopReason: "stop", answers: { decision }, usage });

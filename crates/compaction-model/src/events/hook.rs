@@ -41,7 +41,13 @@ impl Hook {
         self.abandon();
         let outcome = match self.parts.plan(ctx) {
             Ok(plan) if plan.is_stock() => None,
-            Ok(plan) => Some(self.compact(&plan, event, started_ms, ctx).await),
+            Ok(plan) => {
+                // Pi walks the whole branch before and after this, and may take keys in between.
+                pi.pause().await;
+                let outcome = self.compact(&plan, event, started_ms, ctx).await;
+                pi.pause().await;
+                Some(outcome)
+            }
             Err(invalid) => {
                 let failure = Failure { entry: invalid.entry, ..Category::Settings.into() };
                 alert(pi, ctx, Severity::Error, &describe("Compaction cancelled.", &[failure]));

@@ -8,10 +8,9 @@ use pi_common::host::{Context, Data, Severity};
 use pi_common::text::{label, shorten};
 use serde_json::json;
 
-use crate::config::Plan;
 use crate::config::settings::Method;
 use crate::methods::{Compacted, Compaction, Outcome, Parts};
-use crate::report::tell_after_redraw;
+use crate::report::{alert, tell_after_redraw};
 use crate::session::{CompactionEntry, Label, Origin, OwnEntry};
 
 pub struct Tree {
@@ -31,8 +30,7 @@ impl Tree {
         drop(self.given.take());
         let pins = self.parts.session.sync(ctx).await.history.pins();
         self.pins.replace(pins);
-        let plan = self.parts.plan(ctx).ok().filter(|plan| plan.method == Method::Verified && !plan.asks_once)?;
-        let outcome = self.summarise(&plan, event, ctx).await?;
+        let outcome = self.summarise(event, ctx).await?;
         let result = match &outcome {
             Outcome::Done(compacted) => {
                 let CompactionEntry { summary, details, usage, .. } = &compacted.entry;
@@ -60,11 +58,18 @@ impl Tree {
         self.tell_of_pins(ctx).await;
     }
 
-    /// `None` if no summary is wanted.
-    async fn summarise(&self, plan: &Plan, event: &Data, ctx: &dyn Context) -> Option<Outcome> {
+    /// `None` if no summary is wanted, or it is Pi's to write.
+    async fn summarise(&self, event: &Data, ctx: &dyn Context) -> Option<Outcome> {
         let (parts, preparation) = (&*self.parts, event.get("preparation"));
         let first = preparation.get("entriesToSummarize").get("0").get("id").text();
         let first = first.filter(|_| preparation.get("userWantsSummary").json() == true)?;
+        let plan = &match parts.plan(ctx) {
+            Ok(plan) => Some(plan).filter(|plan| plan.method == Method::Verified && !plan.asks_once)?,
+            Err(invalid) => {
+                alert(&*parts.pi, ctx, Severity::Error, &format!("Navigation cancelled. {}", invalid.explained()));
+                return Some(Outcome::Cancelled);
+            }
+        };
         let (started_ms, room) = (parts.pi.clock(), &parts.room(plan, ctx).await);
         let left_from = parts.session.branch().history.position(&first)?;
         let focus = &plan.focus(preparation.get("customInstructions").text().as_deref()).unwrap_or_default();

@@ -26,9 +26,14 @@ pub struct Assembly<'a> {
 impl Assembly<'_> {
     /// If nothing is kept, the entry names no first kept entry.
     pub fn finish(self, order: &Order<'_>, branch: &Branch, ctx: &dyn Context) -> Compacted {
-        let (Self { written, meter, warnings, waited_ms }, &Order { room, cut, .. }) = (self, order);
+        let (Self { written, meter, mut warnings, waited_ms }, &Order { room, cut, .. }) = (self, order);
         let (notes, transcript) = match written.map(|written| &written.product) {
             Some(Product::Notes(notes)) => (Some(notes), None),
+            Some(Product::Part(notes, failure)) => {
+                warnings
+                    .push(format!("The notes are unfinished, since a later request failed: {}", failure.explanation()));
+                (Some(notes), None)
+            }
             Some(Product::Verdicts(triage)) => (None, Some(triage.transcript(room.transcript(cut).into()))),
             None => (None, None),
         };

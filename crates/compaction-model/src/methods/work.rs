@@ -32,6 +32,8 @@ pub struct FromCache {
 
 pub enum Product {
     Notes(Notes),
+    /// The chapters that were written before a later request failed. The rest is offered again next time.
+    Part(Notes, Failure),
     Verdicts(Triage),
 }
 
@@ -49,7 +51,7 @@ impl Work {
                 Err(_) => {}
             }
         }
-        write_notes(sender, summariser, writer).await.map(Product::Notes)
+        write_notes(sender, summariser, writer).await
     }
 }
 
@@ -76,7 +78,7 @@ fn is_about_the_form(failure: &Failure) -> bool {
     }
 }
 
-async fn write_notes(sender: &Sender, summariser: &Summariser, mut writer: Writer) -> Result<Notes, Failure> {
+async fn write_notes(sender: &Sender, summariser: &Summariser, mut writer: Writer) -> Result<Product, Failure> {
     let Summariser { model, level } = summariser;
     loop {
         let Request { system, user } = writer.request();
@@ -84,9 +86,11 @@ async fn write_notes(sender: &Sender, summariser: &Summariser, mut writer: Write
         let answer = sender.chat(sender.asking(model, Some(system), &user).level(*level), size).await;
         match answer.and_then(|answer| writer.answer(&answer.reply.text).map_err(|it| rejected(it, size))) {
             Ok(None) => {}
-            Ok(Some(notes)) => return Ok(notes),
-            // The chapters that were paid for are kept, and the rest is offered again next time.
-            Err(failure) => return writer.so_far().filter(|_| failure.category != Category::Aborted).ok_or(failure),
+            Ok(Some(notes)) => return Ok(Product::Notes(notes)),
+            Err(failure) => {
+                let part = writer.so_far().filter(|_| failure.category != Category::Aborted);
+                return part.map(|notes| Product::Part(notes, failure)).ok_or(failure);
+            }
         }
     }
 }

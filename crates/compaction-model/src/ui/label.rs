@@ -34,7 +34,7 @@ pub fn draw(data: &Data) -> Vec<Row> {
         (Origin::Undo, _) => "the history is back; Pi calls that a compaction".into(),
         (Origin::Edit, _) => "your version is in; Pi calls that a compaction".into(),
         (Origin::Clip, _) => format!("{} to fit the window", sizes(&label)),
-        (_, Some(after)) => format!("about {after} tokens left · {price}"),
+        (_, Some(after)) => format!("down to about {after} tokens · {price}"),
         (_, None) => price,
     };
     let line = vec![Style::Accent.label(title(label.origin)), Style::Muted.label(&format!(" · {figures}"))];

@@ -71,8 +71,8 @@ pub fn tables(tally: &Tally, scale: f64) -> String {
         ("your messages", tally.user_messages),
         ("pins", Kept { whole: tally.pins, ..Kept::default() }),
         ("failed checks", tally.failures),
-        ("changed files", tally.changed_files),
-        ("read files", tally.read_files),
+        ("changed paths", tally.changed_files),
+        ("read paths", tally.read_files),
         ("tool results", tally.tool_results),
     ];
     let facts = facts.into_iter().filter(|(_, kept)| *kept != Kept::default());

@@ -165,6 +165,18 @@ fn a_compaction_that_is_cancelled_at_every_step_says_so_once() {
 }
 
 #[test]
+fn when_a_later_request_fails_the_chapters_so_far_are_kept_and_it_is_said() {
+    let mut session = Draft::default();
+    for turn in 0..30 {
+        session.user(&format!("Request {turn}.")).assistant(&bulk(turn, 2_000));
+    }
+    let script = |request: &Request| if request.index == 0 { Reply::usual(request) } else { Reply::error(401, "") };
+    let pi = verified().model(Model::new(CHEAP).window(24_000)).session(&session).script(script).start();
+    assert_has(summary(&pi.compact().unwrap()), &["A scripted summary"]);
+    assert_has(&say(&pi, "receipt"), &["The notes are unfinished", "401"]);
+}
+
+#[test]
 fn a_short_run_in_print_mode_starts_none() {
     let setup = with_files(verified(), 2, 100).model(window(96_000)).session(&nearly_full());
     let run = setup.script(reader(2, Reply::usual)).print(&["Go on."]);

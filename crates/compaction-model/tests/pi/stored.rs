@@ -124,7 +124,7 @@ fn the_labels_of_the_second_format_are_drawn() {
     let mut session = testkit::Draft::default();
     session.user("Hello.").assistant("Hello.");
     labels.for_each(|line| _ = session.custom("ferropi.label", line.parse::<Value>().unwrap()["data"].take()));
-    let screen = installed().session(&session).terminal(100, 30).wait_for("Summary · about 1.3k tokens left");
+    let screen = installed().session(&session).terminal(100, 30).wait_for("Summary · down to about 1.3k tokens");
     assert_has(&screen, &["Branch · ", "Digest · ", "(HTTP 401)", "Shortened · ", "Not sent: 548 lines."]);
-    handed_off().terminal(100, 30).wait_for("Handed off · about 1.3k tokens left");
+    handed_off().terminal(100, 30).wait_for("Handed off · down to about 1.3k tokens");
 }

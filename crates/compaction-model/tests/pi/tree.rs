@@ -45,6 +45,15 @@ fn other_methods_leave_the_summary_to_pi_and_none_is_written_unasked() {
 }
 
 #[test]
+fn invalid_settings_cancel_a_summary_but_not_a_plain_navigation() {
+    let (pi, entry) = leave(configured(json!({"method": "verified", "modle": named(CHEAP)})));
+    assert!(entry.is_none() && pi.provider.requests().is_empty());
+    assert_has(&pi.since(0).text(), &["Navigation cancelled."]);
+    pi.navigate(&Draft::id(1));
+    assert!(pi.branch().iter().all(|entry| entry["id"] != Draft::id(2)));
+}
+
+#[test]
 fn a_failure_follows_on_failure_and_never_reaches_the_conversation_model_unasked() {
     for (on_failure, moves) in [("digest", true), ("cancel", false)] {
         let setup = configured(json!({"method": "verified", "model": named(CHEAP), "onFailure": on_failure}));
