@@ -39,7 +39,10 @@ fn compare(bench: &Bench, setups: [Setup; 2]) -> [f64; 2] {
     bench.medians(|| {
         let [empty, ours] = pis.each_mut().map(|pi| {
             pi.restart();
-            millis(pi.start_time())
+            let time = millis(pi.start_time());
+            // Else its work after the start would slow the other down.
+            pi.quit();
+            time
         });
         [empty, ours - empty]
     })

@@ -52,8 +52,8 @@ impl Background {
         order: &Order<'_>,
         ctx: &dyn Context,
     ) -> impl Future<Output = Option<bool>> + use<> {
-        let job = Rc::new(self.run(order, ctx).await);
         let basis = Basis::of(order.plan, order.focus, &self.session.branch(), order.cut, ctx);
+        let job = Rc::new(self.run(order, ctx).await);
         let (background, ended, started) = (self.clone(), job.ended(), Rc::downgrade(&job));
         self.slot.replace(Some((basis, job)));
         async move {
@@ -67,6 +67,8 @@ impl Background {
     /// Starts a job that the caller keeps.
     pub(super) async fn run(&self, order: &Order<'_>, ctx: &dyn Context) -> Job {
         let candidates = order.candidates(&self.session, &self.models, ctx).await;
+        // Packing and sending each take long enough to delay a key.
+        self.pi.pause().await;
         let sender = self.models.sender(order.plan, ctx, self.pi.new_signal());
         sender.trace(|| format!("summarising up to entry {} at {} tokens", order.cut, order.room.size.0));
         Job::start(order.cut, candidates, sender)
