@@ -36,7 +36,7 @@ pub fn measure(bench: &Bench) -> Vec<Line> {
     let line = |(phase, name): (usize, &&str)| {
         let (theirs, ours) = (figures[phase], figures[PHASES.len() + phase]);
         Line::new(format!("Stall, 25 MB: {name}"), format!("{} (constant extension)", ms(theirs)), ms(ours))
-            .target("50 ms, or Pi's own", ours <= LIMIT_MS.max(theirs))
+            .target("50 ms at most", ours <= LIMIT_MS)
     };
     PHASES.iter().enumerate().map(line).collect()
 }
