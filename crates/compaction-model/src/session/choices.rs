@@ -1,7 +1,7 @@
 //! What the user had chosen for a session that was handed off. Pi opens a new one with its defaults, which could
 //! send the checkpoint to a provider that the user had turned down.
 
-use pi_common::host::{Context, Pi, Severity};
+use pi_common::host::{Context, Data, Pi, Severity};
 use pi_common::models::{Level, Model, Selection};
 use serde::{Deserialize, Serialize};
 
@@ -26,15 +26,19 @@ impl Choices {
         Self { model, thinking: pi.thinking_level(), summariser: Overrides::read(pi) }
     }
 
-    /// Makes them again, if the session has just been opened with them. Says whether it has.
+    /// Makes them again, if the session has just been opened with them. False while it is too early to tell.
     pub async fn take_over(pi: &dyn Pi, ctx: &dyn Context) -> bool {
         let entries = std::iter::successors(ctx.leaf(), |entry| ctx.entry(&entry.get("parentId").text()?));
-        let latest: Vec<_> =
-            entries.take_while(|entry| !entry.has("type", "message") && !entry.has("type", "compaction")).collect();
+        let mut has_begun = false;
+        let is_after_the_last_message = |entry: &Data| {
+            has_begun = entry.has("type", "message") || entry.has("type", "compaction");
+            !has_begun
+        };
+        let latest: Vec<_> = entries.take_while(is_after_the_last_message).collect();
         let entry = latest.iter().find(|entry| entry.has("customType", Self::CUSTOM_TYPE));
         let Some(Self { model, thinking, summariser }) = entry.and_then(|it| Self::from_data(&it.get("data").json()))
         else {
-            return false;
+            return has_begun;
         };
         Overrides::change(pi, |overrides| *overrides = summariser);
         let has_chosen_since = latest.iter().any(|entry| entry.has("type", "model_change"));

@@ -87,6 +87,19 @@ fn the_new_session_keeps_the_model_its_level_and_the_sessions_summariser_until_t
 }
 
 #[test]
+fn going_back_to_the_start_of_a_resumed_hand_off_keeps_a_newer_choice() {
+    let mut pi = worked(verified().model(Model::new("local/private")));
+    say(&pi, "handoff");
+    let start = pi.branch().pop().unwrap()["id"].as_str().unwrap().to_owned();
+    pi.prompt("Go on.");
+    pi.restart();
+    say(&pi, "session local/private");
+    pi.navigate(&start);
+    compact_again(&pi);
+    assert_eq!(pi.provider.last().model, "local/private");
+}
+
+#[test]
 fn a_missing_parent_is_named_and_what_the_checkpoint_held_stays() {
     let mut pi = worked(digest());
     let parent = file(&pi);

@@ -102,7 +102,10 @@ pub async fn complete(pi: &dyn Pi, name: &str, typed: &str, ctx: Option<&dyn Con
 pub fn parse_change(command: &str, arguments: &str) -> Result<Change, String> {
     let grammar = Grammar { command, forms: &forms() };
     match grammar.parse(arguments)? {
-        (Action::Change(make), words) => mistyped(&grammar, arguments, &words).map_or_else(|| make(&words), Err),
+        (Action::Change(make), words) => match mistyped(&grammar, arguments, &words) {
+            Some(fault) => Err(format!("{fault} For a provider of that name: {command} model {arguments}")),
+            None => make(&words),
+        },
         (Action::Help, _) => Err(Grammar { command, forms: settings::FORMS }.usage()),
         _ => Err(format!("That is no change to the settings. In Pi, type {TYPED} {arguments}")),
     }
