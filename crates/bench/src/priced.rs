@@ -12,7 +12,7 @@ use crate::replay::Recording;
 use crate::sample::ours;
 
 /// What the exam's summariser wrote: for one request of stock Pi's, and for each word that our request allows.
-const STOCK_ANSWER_TOKENS: usize = 1_700;
+pub const STOCK_ANSWER_TOKENS: usize = 1_700;
 const TOKENS_PER_WORD_ALLOWED: f64 = 1.6;
 
 /// A provider's prices for its large model, and for a cheap one.

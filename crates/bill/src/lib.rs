@@ -18,5 +18,5 @@ mod spent;
 mod steps;
 
 pub use recording::Recording;
-pub use replay::{Alternative, Replay};
+pub use replay::{Alternative, Replay, STOCK_SUMMARY};
 pub use spent::Spent;

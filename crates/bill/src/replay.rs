@@ -18,8 +18,8 @@ const CHAPTER: Estimated = Estimated(1_200);
 const LARGEST_CHECKPOINT: Estimated = Estimated(13_000);
 /// The steps that pass while notes are written in the background.
 const STEPS_FOR_NOTES: usize = 3;
-/// Pi's own summary.
-const STOCK_SUMMARY: u64 = 1_700;
+/// The tokens of Pi's own summary, at its usual length.
+pub const STOCK_SUMMARY: u64 = 1_700;
 
 /// A way in which the session could have been compacted.
 #[derive(Debug, Clone)]

@@ -2,6 +2,7 @@
 
 use testkit::{Model, Pi, Reply, Setup, Value, generate, json};
 
+use crate::priced::STOCK_ANSWER_TOKENS;
 use crate::replay::Recording;
 use crate::sample::{Bench, MB, tokens, verified};
 use crate::table::{Line, percent};
@@ -10,8 +11,7 @@ const WINDOW: usize = 200_000;
 /// Dollars for a million tokens.
 const INPUT_PRICE: f64 = 5.0;
 const OUTPUT_PRICE: f64 = 25.0;
-/// What the summariser of the exam wrote for one request, in tokens.
-const STOCK_ANSWER: usize = 1700;
+/// What the summariser of the exam wrote for one request of ours, in tokens.
 const OUR_ANSWER: usize = 3500;
 const DECISION: &str = "design note D-";
 
@@ -30,7 +30,7 @@ pub fn measure(bench: &Bench) -> Vec<Line> {
     for mut branch in given.chain([generate::session(5, 2 * MB).lines]) {
         plant_decisions(&mut branch);
         let recording = Recording::new(&branch);
-        stock.add(&recording, Pi::stock(), STOCK_ANSWER);
+        stock.add(&recording, Pi::stock(), STOCK_ANSWER_TOKENS);
         ours.add(&recording, verified(), OUR_ANSWER);
     }
     assert!(ours.dollars > 0.0, "the summariser was never called");

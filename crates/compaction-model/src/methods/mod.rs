@@ -18,5 +18,5 @@ pub use self::order::Order;
 pub use self::outcome::{Compacted, Outcome};
 pub use self::parts::Parts;
 pub use self::standard::Standard;
-pub use self::stock_price::{STOCK_SUMMARY_TOKENS, stock_price};
+pub use self::stock_price::stock_price;
 pub use self::work::Work;

@@ -1,5 +1,6 @@
 //! `preview`: a compaction worked out, and neither sent nor stored.
 
+use bill::STOCK_SUMMARY;
 use pi_common::text::{count, dollars};
 use pi_session::tokens;
 use schedule::Estimated;
@@ -7,7 +8,7 @@ use schedule::Estimated;
 use super::command::{Answer, Command};
 use super::outlook;
 use crate::config::settings::Method;
-use crate::methods::{Order, STOCK_SUMMARY_TOKENS, Work, stock_price};
+use crate::methods::{Order, Work, stock_price};
 use crate::models::{Summariser, describe};
 use crate::timing::prices;
 use crate::ui::receipt::tables;
@@ -37,7 +38,7 @@ pub async fn preview(command: Command<'_>) -> Answer {
                 None => ctx.model().ok_or("No model is selected.")?,
             };
             let work = format!("{chosen} would write Pi's own summary, for about {}.", price_on(&chosen));
-            (work, Estimated(STOCK_SUMMARY_TOKENS))
+            (work, Estimated(STOCK_SUMMARY))
         }
         _ => model_work(command, &order).await,
     };
