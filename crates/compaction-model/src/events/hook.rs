@@ -12,7 +12,7 @@ use crate::config::{Plan, Sources};
 use crate::methods::{Compaction, Outcome, Parts, Standard};
 use crate::models::{Category, Failure, describe};
 use crate::report::{alert, tell_after_redraw};
-use crate::session::{Label, Origin, OwnEntry};
+use crate::session::{Label, Origin, OwnEntry, newest_first};
 
 pub struct Hook {
     parts: Rc<Parts>,
@@ -75,8 +75,7 @@ impl Hook {
         self.parts.timing.schedule().note(Event::Changed);
         let Some((outcome, started_ms)) = self.given.take() else { return };
         // The event's own entry is the first with this summary, which may be an older one.
-        let mut entries = std::iter::successors(ctx.leaf(), |entry| ctx.entry(&entry.get("parentId").text()?));
-        let Some(entry) = entries.find(|entry| entry.has("type", "compaction")) else { return };
+        let Some(entry) = newest_first(&**ctx).find(|entry| entry.has("type", "compaction")) else { return };
         let native = Label {
             tokens_before: entry.get("tokensBefore").parse().unwrap_or_default(),
             waited_ms: (self.parts.pi.clock() - started_ms).round() as u64,

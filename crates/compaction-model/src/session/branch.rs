@@ -217,6 +217,11 @@ impl Branch {
     }
 }
 
+/// The active branch from its leaf back, read from Pi only as far as it is walked.
+pub fn newest_first(ctx: &dyn Context) -> impl Iterator<Item = Data> {
+    std::iter::successors(ctx.leaf(), |entry| ctx.entry(&entry.get("parentId").text()?))
+}
+
 impl Entries for Branch {
     fn len(&self) -> usize {
         self.history.len()

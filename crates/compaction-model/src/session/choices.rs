@@ -5,6 +5,7 @@ use pi_common::host::{Context, Data, Pi, Severity};
 use pi_common::models::{Level, Model, Selection};
 use serde::{Deserialize, Serialize};
 
+use super::branch::newest_first;
 use super::draft::OwnEntry;
 use crate::config::Overrides;
 use crate::report::tell;
@@ -28,13 +29,12 @@ impl Choices {
 
     /// Makes them again, if the session has just been opened with them. False while it is too early to tell.
     pub async fn take_over(pi: &dyn Pi, ctx: &dyn Context) -> bool {
-        let entries = std::iter::successors(ctx.leaf(), |entry| ctx.entry(&entry.get("parentId").text()?));
         let mut has_begun = false;
         let is_after_the_last_message = |entry: &Data| {
             has_begun = entry.has("type", "message") || entry.has("type", "compaction");
             !has_begun
         };
-        let latest: Vec<_> = entries.take_while(is_after_the_last_message).collect();
+        let latest: Vec<_> = newest_first(ctx).take_while(is_after_the_last_message).collect();
         let entry = latest.iter().find(|entry| entry.has("customType", Self::CUSTOM_TYPE));
         let Some(Self { model, thinking, summariser }) = entry.and_then(|it| Self::from_data(&it.get("data").json()))
         else {

@@ -12,7 +12,7 @@ mod lineage;
 pub mod overlay;
 mod receipt;
 
-pub use self::branch::Branch;
+pub use self::branch::{Branch, newest_first};
 pub use self::choices::Choices;
 pub use self::clip::Clipped;
 pub use self::details::{Content, Details};
