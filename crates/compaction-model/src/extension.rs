@@ -11,7 +11,6 @@ use pi_common::view::Row;
 use schedule::Event;
 use serde_json::{Value, json};
 
-use crate::config::settings::Method;
 use crate::config::{FLAG, Plan, Sources, model_key};
 use crate::events::{Ahead, Hook, Idle, Steps, Tree, listen};
 use crate::methods::Parts;
@@ -213,7 +212,5 @@ fn cancel_on_crash(what: &str) -> OnCrash {
 /// Whether the conversation model may be asked for notes, which it then writes from its own cached prompt.
 async fn may_reuse_prompt(plan: &Plan, ctx: &dyn Context) -> bool {
     let is_conversation = |summariser: Summariser| Some(summariser.model) == ctx.model();
-    plan.method == Method::Verified
-        && !plan.asks_once
-        && Summariser::all(plan, ctx).await.into_iter().flatten().any(is_conversation)
+    plan.is_fully_verified() && Summariser::all(plan, ctx).await.into_iter().flatten().any(is_conversation)
 }

@@ -74,6 +74,11 @@ impl Plan {
         matches!(self.method, Method::Verified | Method::Classifier)
     }
 
+    /// Whether the method is `verified`, without the limit of one request to each model.
+    pub fn is_fully_verified(&self) -> bool {
+        self.method == Method::Verified && !self.asks_once
+    }
+
     /// The size at which only Pi can be asked to compact.
     pub fn compact_between_runs_at(&self) -> Option<u64> {
         let Some(CompactAt::Tokens(tokens)) = self.compact_at else { return None };

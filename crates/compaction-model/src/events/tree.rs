@@ -8,7 +8,7 @@ use pi_common::host::{Context, Data, Severity};
 use pi_common::text::{label, shorten};
 use serde_json::json;
 
-use crate::config::settings::Method;
+use crate::config::Plan;
 use crate::methods::{Compacted, Compaction, Outcome, Parts};
 use crate::report::{alert, tell_after_redraw};
 use crate::session::{CompactionEntry, Label, Origin, OwnEntry};
@@ -64,7 +64,7 @@ impl Tree {
         let first = preparation.get("entriesToSummarize").get("0").get("id").text();
         let first = first.filter(|_| preparation.get("userWantsSummary").json() == true)?;
         let plan = &match parts.plan(ctx) {
-            Ok(plan) => Some(plan).filter(|plan| plan.method == Method::Verified && !plan.asks_once)?,
+            Ok(plan) => Some(plan).filter(Plan::is_fully_verified)?,
             Err(invalid) => {
                 alert(&*parts.pi, ctx, Severity::Error, &format!("Navigation cancelled. {}", invalid.explained()));
                 return Some(Outcome::Cancelled);
