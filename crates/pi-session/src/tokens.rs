@@ -7,6 +7,9 @@
 
 use serde_json::Value;
 
+/// What Pi's provider layer keeps free of a window before it lowers a request's output limit.
+pub const HELD_BACK: u64 = 4_096;
+
 /// The members of the first kinds. Other ASCII is [`PUNCTUATION`].
 const MEMBERS: [&str; 9] =
     ["e", "aiou", "cdfhlmnprst", "bgvwy", "jkqxz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789", " \t", "\r\n"];

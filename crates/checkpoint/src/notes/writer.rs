@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use pi_session::tokens::estimate;
+use pi_session::tokens::{HELD_BACK, estimate};
 use pi_session::{Entries, Role};
 
 use super::answer::{self, Rejection};
@@ -16,8 +16,6 @@ use crate::span::Span;
 use crate::stored::{Chapter, Notes};
 use crate::text::{clean, clip, quoted};
 
-/// What Pi keeps free in every request.
-const HELD_BACK: usize = 4096;
 /// What a request leaves free for the answer and the thinking before it, if the window allows.
 const ANSWER_TOKENS: usize = 16_000;
 /// With less room than this for the record, the requests would never end.
@@ -74,7 +72,7 @@ impl Writer {
     /// Reads the span from where the notes in force end up to the cut. New notes in `options` are not used.
     pub fn new(history: &History, entries: &dyn Entries, options: &Options, limits: Limits) -> Result<Self, Rejection> {
         let span = &Span::new(history, entries, options);
-        let usable = limits.window.saturating_sub(HELD_BACK);
+        let usable = limits.window.saturating_sub(HELD_BACK as usize);
         let answer_room = ANSWER_TOKENS.min(usable / 3).min(limits.output);
         // Our estimate may be a seventh too low.
         let room = ((usable - answer_room) / 7 * 6).saturating_sub(prompt::tokens());

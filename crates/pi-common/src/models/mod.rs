@@ -4,4 +4,6 @@ mod catalog;
 mod model;
 
 pub use self::catalog::{Catalog, NativeSummary, Observer, SendRequest, choosable};
-pub use self::model::{HELD_BACK, Kind, Level, Model, Rates, Selection, Unusable};
+pub use pi_session::tokens::HELD_BACK;
+
+pub use self::model::{Kind, Level, Model, Rates, Selection, Unusable};

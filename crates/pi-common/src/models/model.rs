@@ -8,9 +8,6 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::strict::{Object, present};
 
-/// What Pi's provider layer keeps free of a window before it lowers a request's output limit.
-pub const HELD_BACK: u64 = 4_096;
-
 /// A model as settings name it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub struct Selection {
