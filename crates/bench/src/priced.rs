@@ -5,7 +5,7 @@ use std::io::BufReader;
 
 use bill::Alternative;
 use pi_session::{Purpose, Usage};
-use schedule::{Prices, REREAD, Rates, Reported, Writer};
+use schedule::{NotesFrom, Prices, REREAD, Rates, Reported};
 use testkit::{Model, Pi, Reply, Request, Value, json};
 
 use crate::replay::Recording;
@@ -118,9 +118,9 @@ impl Played {
         let mut recording = bill::Recording::default();
         self.session.branch.iter().for_each(|entry| recording.push(entry));
         let writer = if summariser == Summariser::Cheap {
-            Writer::Packed(list.prices(summariser))
+            NotesFrom::PackedView(list.prices(summariser))
         } else {
-            Writer::Conversation
+            NotesFrom::CachedPrompt
         };
         recording.replay(&Alternative::Auto(writer), Some(window.into())).dollars
     }

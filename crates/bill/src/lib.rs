@@ -11,12 +11,14 @@
 //! assert_eq!(recording.spent().output, 0.25);
 //! ```
 
+mod cache;
 mod prices;
 mod recording;
 mod replay;
 mod spent;
 mod steps;
 
+pub use cache::CacheHistory;
 pub use recording::Recording;
-pub use replay::{Alternative, Replay, STOCK_SUMMARY};
+pub use replay::{Alternative, Replay};
 pub use spent::Spent;

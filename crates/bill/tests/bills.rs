@@ -2,7 +2,7 @@
 
 use bill::{Alternative, Recording};
 use pi_session::{Amounts, Body, Entry, Purpose, Usage};
-use schedule::{Reported, Writer};
+use schedule::{NotesFrom, Reported};
 
 const HOUR_MS: u64 = 3_600_000;
 
@@ -57,7 +57,7 @@ fn a_session_that_is_never_compacted_replays_at_its_own_price_with_misses_and_ti
 
 #[test]
 fn auto_halves_a_long_session_and_leaves_a_short_one_alone() {
-    let auto = Alternative::Auto(Writer::Conversation);
+    let auto = Alternative::Auto(NotesFrom::CachedPrompt);
     let long = recording(steady(500, 800));
     let replay = long.replay(&auto, None);
     assert!(replay.dollars < long.spent().total() / 2.0 && (5..=16).contains(&replay.compactions), "{replay:?}");
@@ -70,7 +70,7 @@ fn auto_halves_a_long_session_and_leaves_a_short_one_alone() {
 #[test]
 fn a_return_after_a_long_pause_is_cheaper_with_a_compaction() {
     let recording = recording(steady(25, 6_000).chain([request(0, 156_000, 2 * HOUR_MS, 1.0)]));
-    let replay = recording.replay(&Alternative::Auto(Writer::Code), None);
+    let replay = recording.replay(&Alternative::Auto(NotesFrom::Code), None);
     assert!(replay.compactions == 1 && replay.dollars < recording.spent().total() - 0.5, "{replay:?}");
 }
 

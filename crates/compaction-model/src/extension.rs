@@ -8,15 +8,15 @@ use checkpoint::stored::Record;
 use pi_common::grammar::Completion;
 use pi_common::host::{Context, Data, Extension, OnCrash, Part, Pi, Severity, Subject, ToolCall};
 use pi_common::view::Row;
-use schedule::Event;
+use schedule::{Event, Moment};
 use serde_json::{Value, json};
 
-use crate::config::{FLAG, Plan, Sources, model_key};
-use crate::events::{Ahead, Hook, Idle, Steps, Tree, listen};
-use crate::methods::Parts;
+use crate::config::{FLAG, Plan, Sources};
+use crate::events::{Hook, Idle, Steps, Tree, listen};
 use crate::models::{Category, Summariser, describe};
 use crate::report::{NAME, tell};
 use crate::session::{Choices, Intent, Label, OwnEntry};
+use crate::state::State;
 use crate::ui::{Recall, commands, label, recall};
 
 /// The events that tell us the plan may have changed, or that end what we began.
@@ -36,9 +36,8 @@ const START_MS: f64 = 250.0;
 
 /// The extension. All that its parts hold is a cache or belongs to work in flight: the session is the only store.
 pub struct CompactionModel {
-    parts: Rc<Parts>,
-    ahead: Rc<Ahead>,
-    hook: Hook,
+    state: Rc<State>,
+    hook: Rc<Hook>,
     steps: Steps,
     idle: Rc<Idle>,
     tree: Tree,
@@ -48,7 +47,7 @@ pub struct CompactionModel {
 
 /// What earlier checkpoints still need of us, whatever the plan is now.
 #[derive(Default)]
-struct Owed {
+struct StillNeeded {
     /// The context points at entries that only recall can open.
     recall: bool,
     /// An undo or an edit waits for the next request.
@@ -58,22 +57,21 @@ struct Owed {
 #[async_trait(?Send)]
 impl Extension for CompactionModel {
     fn new(pi: Rc<dyn Pi>) -> Self {
-        let parts = Rc::new(Parts::new(pi));
-        let ahead = Rc::new(Ahead::new(parts.clone()));
+        let state = Rc::new(State::new(pi));
+        let hook = Rc::new(Hook::new(state.clone()));
         Self {
-            hook: Hook::new(parts.clone()),
-            steps: Steps::new(parts.clone(), ahead.clone()),
-            idle: Rc::new(Idle::new(parts.clone(), ahead.clone())),
-            tree: Tree::new(parts.clone()),
+            steps: Steps::new(state.clone(), hook.clone()),
+            idle: Rc::new(Idle::new(state.clone())),
+            tree: Tree::new(state.clone()),
             recall: Recall::default(),
             has_taken_over: Cell::default(),
-            ahead,
-            parts,
+            hook,
+            state,
         }
     }
 
     fn register(&self) {
-        let pi = &*self.parts.pi;
+        let pi = &*self.state.pi;
         pi.register_command(commands::NAME, "Choose who summarises this session when it is compacted, and how");
         pi.register_entry_view(Label::CUSTOM_TYPE);
         pi.subscribe("session_before_compact", cancel_on_crash("Compaction"));
@@ -83,7 +81,7 @@ impl Extension for CompactionModel {
 
     async fn command(self: Rc<Self>, name: String, arguments: String, ctx: Rc<dyn Context>) {
         self.take_over(&*ctx).await;
-        commands::run(&self.parts, self.hook.was_replaced(), &name, &arguments, &*ctx).await;
+        commands::run(&self.state, self.hook.was_replaced(), &name, &arguments, &*ctx).await;
         // A hand-off has put another session in this one's place.
         if !ctx.cwd().is_empty() {
             self.refresh(&ctx).await;
@@ -91,7 +89,7 @@ impl Extension for CompactionModel {
     }
 
     async fn complete(self: Rc<Self>, name: String, typed: String, ctx: Option<Rc<dyn Context>>) -> Vec<Completion> {
-        commands::complete(&*self.parts.pi, &name, &typed, ctx.as_deref()).await
+        commands::complete(&*self.state.pi, &name, &typed, ctx.as_deref()).await
     }
 
     async fn event(self: Rc<Self>, name: String, event: Data, ctx: Rc<dyn Context>) -> Option<Data> {
@@ -103,11 +101,20 @@ impl Extension for CompactionModel {
             "turn_end" => result = self.steps.after_step(&event, &ctx).await,
             "agent_before_settle" => result = self.steps.after_refusal(&event, &ctx).await,
             "message_end" => self.steps.after_message(&event.get("message"), &*ctx).await,
-            "agent_settled" => self.idle.after_run(&ctx).await,
-            "session_compact" => self.hook.after_compact(&ctx),
-            "session_compact_failed" => self.hook.abandon(),
+            "agent_settled" => {
+                self.hook.catch_up(Moment::Idle, &*ctx).await;
+                self.idle.after_run(&ctx).await;
+            }
+            "session_compact" => {
+                self.hook.after_compact(&ctx);
+                self.forecast_in_background(&ctx);
+            }
+            "session_compact_failed" => self.hook.after_failure(&event, &*ctx),
             "session_start" => self.clone().start(&ctx),
-            "session_shutdown" => self.parts.background.drop_job(),
+            "session_shutdown" => {
+                self.hook.withdraw();
+                self.state.notes.discard();
+            }
             "input" => self.note_input(&event, &ctx).await,
             "session_tree" => {
                 self.tree.after(&event, &ctx).await;
@@ -115,12 +122,12 @@ impl Extension for CompactionModel {
             }
             _ => _ = self.refresh(&ctx).await,
         }
-        self.ahead.show(&*ctx);
+        self.state.update_footer(&*ctx);
         result
     }
 
     async fn tool(self: Rc<Self>, call: ToolCall, ctx: Rc<dyn Context>) -> Value {
-        self.recall.answer(&*self.parts.pi, &self.parts.session, &call.arguments.json(), &*ctx).await
+        self.recall.answer(&*self.state.pi, &self.state.session, &call.arguments.json(), &*ctx).await
     }
 
     fn draw(&self, subject: &Subject) -> Vec<Row> {
@@ -130,20 +137,20 @@ impl Extension for CompactionModel {
 
 impl CompactionModel {
     fn start(self: Rc<Self>, ctx: &Rc<dyn Context>) {
-        let (pi, ctx) = (self.parts.pi.clone(), ctx.clone());
+        let (pi, ctx) = (self.state.pi.clone(), ctx.clone());
         let sources = Sources::load(&*pi, &*ctx);
         if sources.has_model_aware_block() {
             commands::MODEL_AWARE.iter().for_each(|(name, _, description)| pi.register_command(name, description));
         }
-        let plan = sources.layer_for(&model_key(&*ctx), None).map(Plan::from);
+        let plan = sources.layer_for(&*ctx, None).map(Plan::from);
         let plan = plan.inspect_err(|invalid| tell(&*pi, &*ctx, Severity::Warning, &invalid.explained()));
-        self.subscribe(plan.as_ref().ok(), &Owed::default());
+        self.subscribe(plan.as_ref().ok(), &StillNeeded::default());
         pi.clone().spawn(Box::pin(async move {
             pi.sleep(START_MS).await;
             self.take_over(&*ctx).await;
-            if self.parts.session.has_own_entries(&*ctx) {
-                self.parts.session.catch_up(&*ctx).await;
-                let missing = self.parts.session.branch().missing_parent().map(recall::missing_parent);
+            if self.state.session.has_own_entries(&*ctx) {
+                self.state.session.catch_up(&*ctx).await;
+                let missing = self.state.session.branch().missing_parent().map(recall::missing_parent);
                 missing.inspect(|text| tell(&*pi, &*ctx, Severity::Warning, text));
             }
             if !ctx.cwd().is_empty() {
@@ -154,35 +161,52 @@ impl CompactionModel {
 
     /// A hand-off's entries come after the session's start, so whatever we hear of next looks for them.
     async fn take_over(&self, ctx: &dyn Context) {
-        if !self.has_taken_over.get() && Choices::take_over(&*self.parts.pi, ctx).await {
+        if !self.has_taken_over.get() && Choices::take_over(&*self.state.pi, ctx).await {
             self.has_taken_over.set(true);
         }
     }
 
     /// Follows a change of the settings, the model or the branch.
     async fn refresh(&self, ctx: &Rc<dyn Context>) -> Plan {
-        let Parts { pi, session, models: _, timing, background } = &*self.parts;
-        let valid = self.parts.plan(&**ctx).ok();
+        let State { pi, session, notes, .. } = &*self.state;
+        let valid = self.state.plan(&**ctx).ok();
         let plan = valid.clone().unwrap_or_default();
-        timing.schedule().note(Event::Changed);
+        self.state.schedule().note(Event::Changed);
         pi.watch_payloads(may_reuse_prompt(&plan, &**ctx).await);
-        let mut owed = Owed::default();
-        if background.has_job() || session.has_own_entries(&**ctx) {
+        let mut needed = StillNeeded::default();
+        if notes.attempt().is_some() || session.has_own_entries(&**ctx) {
             let branch = session.sync(&**ctx).await;
-            owed = Owed { recall: branch.has_references(), intent: Intent::waiting(&branch).is_some() };
-            background.check(&plan, &plan.standing_focus(), &**ctx);
-        } else if plan.is_checkpoint() {
-            session.catch_up_in_background(ctx);
+            needed = StillNeeded { recall: branch.has_references(), intent: Intent::waiting(&branch).is_some() };
+            notes.follow(&plan, &plan.standing_focus(), &**ctx);
         }
-        self.subscribe(valid.as_ref(), &owed);
-        self.ahead.show(&**ctx);
+        self.subscribe(valid.as_ref(), &needed);
+        if plan.is_checkpoint() {
+            self.forecast_in_background(ctx);
+        } else {
+            self.state.footer.expect(None);
+        }
+        self.state.update_footer(&**ctx);
         plan
     }
 
+    /// Indexes the session while Pi is idle, and shows where the next compaction is expected.
+    fn forecast_in_background(&self, ctx: &Rc<dyn Context>) {
+        let (state, ctx) = (self.state.clone(), ctx.clone());
+        self.state.pi.spawn(Box::pin(async move {
+            state.pi.sleep(0.0).await;
+            let Some(plan) = state.plan(&*ctx).ok().filter(|plan| plan.is_checkpoint() && !ctx.cwd().is_empty()) else {
+                return;
+            };
+            state.session.catch_up(&*ctx).await;
+            state.footer.expect(Some(&state.measure(&plan, &*ctx).await));
+            state.update_footer(&*ctx);
+        }));
+    }
+
     /// Listens to what is needed and nothing more, since each subscription costs Pi time.
-    fn subscribe(&self, valid: Option<&Plan>, owed: &Owed) {
+    fn subscribe(&self, valid: Option<&Plan>, needed: &StillNeeded) {
         let plan = &valid.cloned().unwrap_or_default();
-        let (pi, follows_steps) = (&*self.parts.pi, plan.is_checkpoint() || owed.intent);
+        let (pi, follows_steps) = (&*self.state.pi, plan.is_checkpoint() || needed.intent);
         EACH_STEP.iter().for_each(|event| listen(pi, event, follows_steps));
         listen(pi, "agent_settled", follows_steps || plan.compact_between_runs_at().is_some());
         if valid.is_none_or(Plan::is_checkpoint) {
@@ -190,15 +214,20 @@ impl CompactionModel {
         } else {
             pi.unsubscribe("session_before_tree");
         }
-        self.recall.offer(pi, plan.may_use_ledger() || owed.recall);
+        self.recall.offer(pi, plan.may_use_ledger() || needed.recall);
     }
 
-    /// Pi stores what an extension sends exactly like what the user types, so only now can we tell them apart.
     async fn note_input(&self, event: &Data, ctx: &Rc<dyn Context>) {
         self.take_over(&**ctx).await;
-        if self.refresh(ctx).await.may_use_ledger() && event.has("source", "extension") {
+        let plan = self.refresh(ctx).await;
+        // Pi stores what an extension sends exactly like what the user types, so only now can we tell them apart.
+        if plan.may_use_ledger() && event.has("source", "extension") {
             let _ =
-                self.parts.session.append(Record::from_extension(&event.get("text").text().unwrap_or_default()).into());
+                self.state.session.append(Record::from_extension(&event.get("text").text().unwrap_or_default()).into());
+        }
+        if ctx.is_idle() {
+            self.hook.withdraw();
+            self.steps.before_prompt(&plan, ctx).await;
         }
     }
 }

@@ -8,9 +8,11 @@
 //! | `config` | What the user asked for, as one `Plan` |
 //! | `models` | Who may be asked, sending, failures and usage |
 //! | `session` | The index of the branch, and the entries that we append |
-//! | `timing` | Describing the session to the `schedule` crate |
+//! | `notes` | The one owner of what a model writes for the next compaction |
+//! | `footer` | The words in Pi's footer |
+//! | `state`, `timing` | Holding all of these, and describing them to the `schedule` crate |
 //! | `methods` | Making a summary or a checkpoint |
-//! | `ui` | Commands, the receipt, labels, the footer and the recall tool |
+//! | `ui` | Commands, the receipt, labels and the recall tool |
 //! | `events` | Carrying out what the schedule decides, at each of Pi's events |
 //! | `extension` | What we listen to, and where each event goes |
 //!
@@ -26,10 +28,13 @@
 mod config;
 mod events;
 mod extension;
+mod footer;
 mod methods;
 mod models;
+mod notes;
 mod report;
 mod session;
+mod state;
 mod timing;
 mod ui;
 

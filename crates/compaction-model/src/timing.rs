@@ -1,104 +1,69 @@
 //! Describes the session to the `schedule` crate, which says when to act.
 
-use std::cell::{RefCell, RefMut};
-use std::rc::Rc;
-
 use checkpoint::Budget;
-use pi_common::host::{Context, Mode, Pi};
+use pi_common::host::{Context, Mode};
 use pi_common::models::Model;
-use schedule::{
-    CompactAt, Economy, Estimated, PiSettings, Prices, Rates, Reported, Room, Schedule, Situation, Writer, Writing,
-};
+use schedule::{Account, CompactAt, Economy, Estimated, NotesFrom, NotesTiming, Reported, Situation};
 
-use crate::config::{Plan, settings};
-use crate::models::{Summariser, cache_lifetime_ms};
-use crate::session::{Branch, Session};
+use crate::config::{Plan, pi_settings, settings};
+use crate::models::{PromptCache, Summariser, prices};
+use crate::state::State;
 
-pub struct Timing {
-    pi: Rc<dyn Pi>,
-    schedule: RefCell<Schedule>,
-}
-
-impl Timing {
-    pub fn new(pi: Rc<dyn Pi>) -> Self {
-        Self { pi, schedule: RefCell::default() }
+/// The session now. Its index and the notes are brought up to date for that.
+pub async fn situation(state: &State, plan: &Plan, ctx: &dyn Context) -> Situation {
+    let (State { pi, session, models, notes, savings, .. }, model) = (state, ctx.model());
+    let compact_at = match plan.compact_at {
+        Some(settings::CompactAt::Tokens(tokens)) => CompactAt::Size(Reported(tokens.0)),
+        Some(settings::CompactAt::Auto) if plan.is_checkpoint() => CompactAt::Auto,
+        _ => CompactAt::Threshold,
+    };
+    let mut account = Account::default();
+    if compact_at == CompactAt::Auto {
+        account = savings.catch_up(&**pi, ctx).await;
+        account.add_notes(notes.unreported_dollars(), Reported(0));
     }
+    let summarisers = if plan.has_writer() { Summariser::all(plan, ctx).await } else { Vec::new() };
+    let summariser = summarisers.into_iter().flatten().next().map(|summariser| summariser.model);
+    let window = match &model {
+        Some(model) if model.is_virtual() => ctx.context_usage().1,
+        model => model.as_ref().and_then(|model| model.context_window),
+    };
 
-    /// The borrow must end before an `await`.
-    pub fn schedule(&self) -> RefMut<'_, Schedule> {
-        self.schedule.borrow_mut()
+    let branch = session.sync(ctx).await;
+    notes.follow(plan, &plan.standing_focus(), ctx);
+    let notes_timing = NotesTiming {
+        ahead: plan.ahead,
+        beside_a_run: summariser.as_ref().is_none_or(|summariser| !models.has_one_slot(summariser)),
+        took_ms: branch.details_in_force().and_then(|details| details.get("receipt").get("workedMs").parse()),
+    };
+    Situation {
+        entries: branch.sizes(),
+        window: window.map(Reported),
+        pi: pi_settings(&**pi, model.as_ref()),
+        compact_at,
+        notes_timing: plan.has_writer().then_some(notes_timing),
+        notes: notes.state(),
+        economy: model.as_ref().map(|model| economy(state, plan, model, summariser, ctx)).unwrap_or_default(),
+        account,
+        largest_checkpoint,
+        is_cache_cold: model.is_some_and(|model| PromptCache::of(&model, &branch.recording, pi.now()).is_cold()),
+        exits_after_run: ctx.mode() == Mode::NoUi,
+        now_ms: pi.clock(),
     }
-
-    /// How full the window is. The session's index is up to date afterwards.
-    pub async fn measure(&self, plan: &Plan, session: &Session, ctx: &dyn Context) -> Room {
-        let model = ctx.model();
-        let compact_at = match (plan.compact_at, &model) {
-            (Some(settings::CompactAt::Tokens(tokens)), _) => CompactAt::Size(Reported(tokens.0)),
-            (Some(settings::CompactAt::Auto), Some(model)) if plan.is_checkpoint() => {
-                CompactAt::Auto(Economy { conversation: prices(model), writer: writer(plan, model, ctx).await })
-            }
-            _ => CompactAt::Threshold,
-        };
-        let window = match &model {
-            Some(model) if model.is_virtual() => ctx.context_usage().1,
-            model => model.as_ref().and_then(|model| model.context_window),
-        };
-        let pi = self.pi.compaction_settings(model.as_ref()).map_or(PiSettings::default(), |settings| PiSettings {
-            enabled: settings.enabled,
-            reserve: Reported(settings.reserve_tokens),
-            keep_recent: Reported(settings.keep_recent_tokens),
-        });
-        let branch = session.sync(ctx).await;
-        let took_ms = branch.details_in_force().and_then(|details| details.get("receipt").get("workedMs").parse());
-        self.schedule.borrow().measure(Situation {
-            context: branch.sizes(),
-            window: window.map(Reported),
-            pi,
-            compact_at,
-            writing: plan.has_writer().then_some(Writing { ahead: plan.ahead, took_ms }),
-            largest_checkpoint,
-            is_cache_cold: model.is_some_and(|model| is_cache_cold(&branch, &model)),
-            exits_after_run: ctx.mode() == Mode::NoUi,
-            now_ms: self.pi.clock(),
-        })
-    }
-}
-
-/// The sizes of a checkpoint's parts in this room.
-pub fn budget(room: &Room) -> Budget {
-    Budget::for_window(room.estimated_window().into())
 }
 
 fn largest_checkpoint(window: Estimated) -> Estimated {
     Budget::for_window(window.into()).total().into()
 }
 
-/// Whether the newest message came too late for the provider's cache, or goes to another model.
-fn is_cache_cold(branch: &Branch, model: &Model) -> bool {
-    let Some(last) = branch.last_cache_use() else { return false };
-    let newest = branch.history.outlines().iter().rev().find_map(|outline| outline.timestamp);
-    let has_expired =
-        last.time.zip(newest).is_some_and(|(then, now)| now.saturating_sub(then) > cache_lifetime_ms(model));
-    // A provider may answer under the name with a date after it.
-    let is_date = |rest: &str| !rest.contains(char::is_alphabetic);
-    has_expired || last.provider != model.provider || !last.model.strip_prefix(&model.id).is_some_and(is_date)
-}
-
-async fn writer(plan: &Plan, conversation: &Model, ctx: &dyn Context) -> Writer {
-    if !plan.has_writer() {
-        return Writer::Code;
-    }
-    match Summariser::all(plan, ctx).await.into_iter().flatten().next() {
-        Some(Summariser { model, .. }) if model == *conversation && !plan.asks_once => Writer::Conversation,
-        first => Writer::Packed(first.map(|summariser| prices(&summariser.model)).unwrap_or_default()),
-    }
-}
-
-pub fn prices(model: &Model) -> Prices {
-    let rates = |input_tokens| {
-        let pi_common::models::Rates { input, output, cache_read, cache_write, .. } = model.rates(input_tokens);
-        Rates { input, output, cache_read, cache_write }
+fn economy(state: &State, plan: &Plan, conversation: &Model, summariser: Option<Model>, ctx: &dyn Context) -> Economy {
+    let catalog = &*ctx.catalog();
+    let notes_from = match summariser {
+        None => NotesFrom::Code,
+        Some(model) if model == *conversation && !plan.asks_once && state.models.can_continue_prompt(&model) => {
+            NotesFrom::CachedPrompt
+        }
+        Some(model) => NotesFrom::PackedView(prices(&model, catalog)),
     };
-    let sizes = model.higher_rates.iter().map(|rates| rates.input_tokens_above);
-    Prices { base: rates(0), tiers: sizes.map(|above| (Reported(above), rates(above + 1))).collect() }
+    Economy { conversation: prices(conversation, catalog), notes_from }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use bill::{Alternative, Replay, Spent};
 use pi_common::text::{bar, count, dollars, label};
-use schedule::{Prices, REREAD, Rates, Reported, Writer};
+use schedule::{NotesFrom, Prices, REREAD, Rates, Reported};
 use serde_json::{Value, json};
 
 use crate::output::{Output, local_time};
@@ -75,7 +75,7 @@ pub fn run(args: &Args) -> Result<Output> {
 impl Bill {
     fn of(session: &pi_session::file::Session, among: &[PathBuf], args: &Args) -> Self {
         let recording = session::recording(session, among);
-        let writer = args.summariser_price.clone().map_or(Writer::Conversation, Writer::Packed);
+        let writer = args.summariser_price.clone().map_or(NotesFrom::CachedPrompt, NotesFrom::PackedView);
         let auto = recording.replay(&Alternative::Auto(writer), args.window.map(|window| Reported(window as u64)));
         let (spent, sizes, compactions) = (recording.spent(), recording.sizes(), recording.compactions());
         Self { time: session.time, spent, sizes, compactions, auto }

@@ -21,6 +21,7 @@ pub fn model(model: &Js) -> Model {
         id: model.at("id").string(),
         name: model.at("name").string(),
         api: model.at("api").string(),
+        base_url: model.at("baseUrl").string(),
         context_window: model.at("contextWindow").whole(),
         max_tokens: model.at("maxTokens").whole(),
         input_price: price("input"),
@@ -30,6 +31,7 @@ pub fn model(model: &Js) -> Model {
         higher_rates: model.at("cost").at("tiers").each().iter().filter_map(Js::read).collect(),
         cache_seconds: lifetime_ms.and_then(|lifetime| lifetime.0.as_f64()).map(|milliseconds| milliseconds / 1e3),
         takes_images: model.at("input").call("includes", args!["image"]).is_true(),
+        drops_stale_thinking: model.at("compat").at("supportsMidConvoEffort").is_true(),
     }
 }
 
@@ -72,6 +74,16 @@ impl Catalog for JsCatalog {
 
     fn has_credentials(&self, model: &Model) -> bool {
         self.0.call("hasConfiguredAuth", &[self.original(model)]).is_true()
+    }
+
+    fn own_host(&self, model: &Model) -> Option<String> {
+        let is_built_in =
+            host().at("ai").call("getProviders", args![]).call("includes", args![model.provider.as_str()]);
+        host().call("hostOf", args![model.base_url.as_str()]).text().filter(|_| !is_built_in.is_true())
+    }
+
+    fn is_using_login(&self, model: &Model) -> bool {
+        self.0.call("isUsingOAuth", &[self.original(model)]).is_true()
     }
 
     fn levels(&self, model: &Model) -> Vec<Level> {

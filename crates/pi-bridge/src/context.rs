@@ -92,8 +92,8 @@ impl Context for JsContext {
         self.0.at("scopedModels").each().iter().map(|scoped| model(&scoped.at("model"))).collect()
     }
 
-    fn sent_payload(&self) -> Option<Data> {
-        host().call("sentPayload", args![self.0.clone()]).present().map(Js::data)
+    fn take_payloads(&self) -> Vec<Data> {
+        host().call("takePayloads", args![self.0.clone()]).items()
     }
 
     fn system_prompt(&self) -> String {
@@ -115,6 +115,10 @@ impl Context for JsContext {
 
     fn branch(&self) -> Data {
         self.session("getBranch", args![]).data()
+    }
+
+    fn entries(&self, skip: usize, most: usize) -> Vec<Data> {
+        self.session("getEntries", args![]).call("slice", args![skip, skip + most]).items()
     }
 
     fn custom_data(&self, custom_type: &str) -> Vec<Data> {

@@ -107,6 +107,18 @@ impl Pi for JsPi {
         settings.read().ok_or_else(Thrown::default)
     }
 
+    fn lower_threshold(&self) -> bool {
+        self.host.call("lowerThreshold", args![]).is_true()
+    }
+
+    fn restore_threshold(&self) {
+        self.host.call("restoreThreshold", args![]);
+    }
+
+    async fn announce_compaction(&self, entry: &Data) {
+        let _ = self.host.call_async("announceCompaction", args![entry]).await;
+    }
+
     fn settings(&self) -> Data {
         self.api.call("getSettings", args![]).data()
     }
@@ -177,6 +189,10 @@ impl Pi for JsPi {
 
     fn clock(&self) -> f64 {
         self.host.call("clock", args![]).0.as_f64().unwrap_or_default()
+    }
+
+    fn now(&self) -> u64 {
+        js_sys::Date::now() as u64
     }
 
     async fn sleep(&self, milliseconds: f64) {

@@ -183,7 +183,10 @@ impl<A: Copy> Grammar<'_, A> {
                 description: label(&description),
             }));
         }
-        completions
+        // While the list is open Pi takes Enter for a pick, so it must be closed on a line that is ready to run.
+        let is_whole_word =
+            completions.iter().any(|completion| completion.value.trim_end().eq_ignore_ascii_case(typed));
+        if is_whole_word && self.parse(typed).is_ok() { Vec::new() } else { completions }
     }
 
     /// Whether these whole words are the start of a form, or all of one.

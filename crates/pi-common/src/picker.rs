@@ -8,6 +8,7 @@ use crate::models::{Kind, Model, Selection, choosable};
 use crate::text::{count, label, shorten};
 use crate::view::{Flow, Key, Row, Screen, Style};
 
+const OWN_MODEL: &str = "The conversation's own model";
 const MOST_ROWS: usize = 10;
 /// The columns before a model's id, and those of its window.
 const MARGIN: usize = 4;
@@ -30,6 +31,22 @@ pub struct Choices<'a> {
     pub current: Option<&'a Selection>,
 }
 
+/// A row above the models that stands for whichever model holds the conversation.
+pub struct OwnModel {
+    /// One line on why it is the one to pick.
+    pub why: &'static str,
+    /// One line on what picking any other means.
+    pub otherwise: &'static str,
+}
+
+/// What the user picked beside [`OwnModel`].
+pub enum Picked {
+    /// That row.
+    Own,
+    /// A model of the list.
+    Other(Box<Model>),
+}
+
 /// Asks the user for a model. `None` if they cancel, or if there is no UI.
 pub async fn ask(pi: Rc<dyn Pi>, ctx: &dyn Context, choices: Choices<'_>) -> Result<Option<Model>, String> {
     ask_suggesting(pi, ctx, choices, None).await
@@ -42,9 +59,34 @@ pub async fn ask_suggesting(
     choices: Choices<'_>,
     suggested: Option<&Selection>,
 ) -> Result<Option<Model>, String> {
-    let models = choosable(&*ctx.catalog(), choices.kind).await;
+    let models = offered(ctx, choices.kind).await?;
+    let picker = Rc::new(Picker::new(choices, suggested, models, fuzzy(pi)));
+    Ok(pick(&picker, ctx).await.map(|index| picker.models[index].clone()))
+}
+
+/// [`ask`], under a first row that recommends the conversation's own model.
+pub async fn ask_beside_own(
+    pi: Rc<dyn Pi>,
+    ctx: &dyn Context,
+    choices: Choices<'_>,
+    own: OwnModel,
+) -> Result<Option<Picked>, String> {
+    let models = offered(ctx, choices.kind).await?;
+    let picker = Rc::new(Picker::new(choices, None, models, fuzzy(pi)).under(own));
+    Ok(pick(&picker, ctx).await.map(|index| match index {
+        0 => Picked::Own,
+        _ => Picked::Other(picker.models[index].clone().into()),
+    }))
+}
+
+fn fuzzy(pi: Rc<dyn Pi>) -> Search {
+    Box::new(move |query, texts| pi.fuzzy(query, texts))
+}
+
+async fn offered(ctx: &dyn Context, kind: Kind) -> Result<Vec<Model>, String> {
+    let models = choosable(&*ctx.catalog(), kind).await;
     if models.is_empty() {
-        return Err(match choices.kind {
+        return Err(match kind {
             Kind::Chat => "No chat model has credentials. Use /login, or add one to models.json.",
             Kind::Classifier => {
                 "No classifier model has credentials. Use /login with a provider that has one, such as OpenAI, \
@@ -53,23 +95,24 @@ pub async fn ask_suggesting(
         }
         .into());
     }
-    let picker = Rc::new(Picker::new(choices, suggested, models, Box::new(move |query, texts| pi.fuzzy(query, texts))));
-    let index = match ctx.mode() {
+    Ok(models)
+}
+
+async fn pick(picker: &Rc<Picker>, ctx: &dyn Context) -> Option<usize> {
+    match ctx.mode() {
         Mode::NoUi => None,
         Mode::Rpc => {
             let labels: Vec<_> = (0..picker.models.len()).map(|index| label(&picker.option(index))).collect();
-            let title = match picker.models.first().filter(|_| picker.has_current) {
-                Some(current) => format!("{} (current: {current})", picker.title),
-                None => picker.title.clone(),
-            };
+            let current = picker.current.map(|index| format!(" (current: {})", picker.models[index]));
+            let otherwise = picker.own.as_ref().map(|own| format!(" {}", own.otherwise));
+            let title: String = [picker.title.clone()].into_iter().chain(current).chain(otherwise).collect();
             ctx.select(&label(&title), &labels).await
         }
         Mode::Tui => {
             ctx.show(picker.clone()).await;
             picker.state.borrow().picked
         }
-    };
-    Ok(index.and_then(|index| picker.models.get(index).cloned()))
+    }
 }
 
 type Search = Box<dyn Fn(&str, &[String]) -> Vec<usize>>;
@@ -78,7 +121,9 @@ struct Picker {
     title: String,
     /// The current one first, then the suggested one, then by provider.
     models: Vec<Model>,
-    has_current: bool,
+    /// If it is set, the first of the models only stands for it.
+    own: Option<OwnModel>,
+    current: Option<usize>,
     suggested: Option<usize>,
     shortlist: Vec<usize>,
     search: Search,
@@ -104,7 +149,8 @@ impl Picker {
         let listed = |index: &usize| shortlist.iter().chain(suggested).any(|selection| models[*index].is(selection));
         let picker = Self {
             title: title.into(),
-            has_current: models.first().is_some_and(is_current),
+            own: None,
+            current: models.iter().position(is_current),
             suggested: models.iter().position(is_suggested),
             shortlist: (0..models.len()).filter(listed).collect(),
             models,
@@ -115,8 +161,20 @@ impl Picker {
         picker
     }
 
+    fn under(mut self, own: OwnModel) -> Self {
+        self.models.insert(0, Model { id: OWN_MODEL.into(), ..Model::default() });
+        self.current.iter_mut().chain(&mut self.shortlist).for_each(|index| *index += 1);
+        (self.own, self.suggested) = (Some(own), Some(0));
+        self.filter(&mut self.state.borrow_mut());
+        self.state.borrow_mut().selected = self.current.unwrap_or(0);
+        self
+    }
+
     /// A model as a line of a plain dialog.
     fn option(&self, index: usize) -> String {
+        if let (0, Some(own)) = (index, &self.own) {
+            return format!("{OWN_MODEL} · suggested · {}", own.why);
+        }
         let model = &self.models[index];
         let parts = [model.to_string(), price(model), window(model), self.mark(index).trim().into()];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
@@ -151,7 +209,7 @@ impl Picker {
             let (style, cursor) =
                 if position == state.selected { (Style::Accent, "→ ") } else { (Style::Text, "  ") };
             let model = &self.models[index];
-            let (provider, mark) = (format!(" [{}]", model.provider), self.mark(index));
+            let (provider, mark) = (format!(" [{}]", model.provider).replace(" []", ""), self.mark(index));
             let room = width.min(MOST_COLUMNS).saturating_sub(MARGIN + price_columns + WINDOW_COLUMNS + mark.len());
             let (id, provider, facts) = if width < LEAST_COLUMNS {
                 (model.id.clone(), provider, String::new())
@@ -165,7 +223,7 @@ impl Picker {
             Row::Clipped(vec![
                 style.label(cursor),
                 // In front, where a narrow terminal does not cut it off.
-                Style::Success.label(if index == 0 && self.has_current { "✓ " } else { "  " }),
+                Style::Success.label(if self.current == Some(index) { "✓ " } else { "  " }),
                 style.label(&id),
                 Style::Muted.label(&provider),
                 Style::Success.label(mark),
@@ -204,6 +262,8 @@ impl Screen for Picker {
             let unit = if price(model).is_empty() { "" } else { " · $ in/out per 1M tokens" };
             format!("{}/{} · {}{unit}", state.selected + 1, state.matches.len(), model.name)
         });
+        let own = self.own.as_ref().zip(state.matches.get(state.selected));
+        let remark = own.map(|(own, &index)| if index == 0 { own.why } else { own.otherwise });
         let tab = match (self.shortlist.is_empty(), state.shows_all) {
             (true, _) => "",
             (false, true) => " · tab shortlist",
@@ -212,7 +272,7 @@ impl Screen for Picker {
         let keys = if width < 40 { "enter pick · esc cancel" } else { "↑↓ move · enter pick · esc cancel" };
         let head = vec![Row::Rule, Row::Clipped(vec![Style::Accent.label(&self.title)]), Row::Input];
         let foot = vec![
-            Row::Clipped(vec![Style::Muted.label(&about)]),
+            Row::Clipped(vec![remark.map_or(Style::Muted.label(&about), |remark| Style::Text.label(remark))]),
             Row::Clipped(vec![Style::Dim.label(keys), Style::Dim.label(tab)]),
             Row::Rule,
         ];

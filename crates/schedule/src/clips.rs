@@ -1,8 +1,8 @@
 //! Choosing the messages that become an excerpt and a reference.
 
-use crate::context::Kind;
-use crate::room::Room;
+use crate::entries::Kind;
 use crate::situation::Moment;
+use crate::size::ContextSize;
 use crate::tokens::{Estimated, Reported};
 
 /// Enough for a reference and a few lines.
@@ -21,10 +21,10 @@ pub struct Clip {
     pub is_unseen: bool,
 }
 
-impl Room {
+impl ContextSize {
     /// What to clip before anything else is decided, since a compaction cannot shrink the newest messages.
     pub fn clips(&self, moment: Moment) -> Vec<Clip> {
-        if !self.situation.pi.enabled {
+        if !self.situation.pi.enabled || matches!(moment, Moment::Prompt | Moment::Idle) {
             return Vec::new();
         }
         let mut clips = self.oversized();
@@ -39,37 +39,37 @@ impl Room {
 
     /// The messages that the model has yet to see, if no compaction could make room for them whole.
     fn oversized(&self) -> Vec<Clip> {
-        let (context, first) = (self.context(), self.context().first_unseen());
-        if self.size <= self.limit || self.fits_after_compaction(context.tail(first), context.replaced(first)) {
+        let (entries, first) = (self.entries(), self.entries().first_unseen());
+        if self.size <= self.limit || self.fits_after_compaction(entries.tail(first), entries.replaced(first)) {
             return Vec::new();
         }
-        let sizes = (first..context.end()).map(|at| context.item(at).tokens).collect();
+        let sizes = (first..entries.end()).map(|at| entries.item(at).tokens).collect();
         let cap = level(sizes, self.scale.cautious().estimated((self.limit - self.overhead) / 2));
-        (first..context.end()).filter_map(|at| self.clip(at, cap, true)).collect()
+        (first..entries.end()).filter_map(|at| self.clip(at, cap, true)).collect()
     }
 
     /// Bulky results that the model has read, if the last compaction was a moment ago. On a small window two results
     /// can fill it, and each step would otherwise compact.
     fn stale(&self) -> Vec<Clip> {
-        let context = self.context();
-        if context.head.compaction.is_none() || context.steps().count() > QUIET_STEPS {
+        let entries = self.entries();
+        if entries.head.compaction.is_none() || entries.steps().count() > QUIET_STEPS {
             return Vec::new();
         }
         let is_bulky = |&at: &usize| {
-            let item = context.item(at);
+            let item = entries.item(at);
             item.kind == Kind::Result && self.scale.reported(item.tokens) > self.limit / 6
         };
-        let read = context.head.first_kept..context.first_unseen();
+        let read = entries.head.first_kept..entries.first_unseen();
         read.filter(is_bulky).filter_map(|at| self.clip(at, self.scale.estimated(self.limit / 40), false)).collect()
     }
 
     fn clip(&self, position: usize, cap: Estimated, is_unseen: bool) -> Option<Clip> {
-        let (item, cap) = (self.context().item(position), cap.max(SMALLEST_EXCERPT));
+        let (item, cap) = (self.entries().item(position), cap.max(SMALLEST_EXCERPT));
         (item.kind != Kind::Fixed && item.tokens > cap).then_some(Clip { position, cap, is_unseen })
     }
 
     fn saved_by(&self, clips: &[Clip]) -> Reported {
-        clips.iter().map(|clip| self.saving(clip.position, self.context().item(clip.position).tokens - clip.cap)).sum()
+        clips.iter().map(|clip| self.saving(clip.position, self.entries().item(clip.position).tokens - clip.cap)).sum()
     }
 }
 

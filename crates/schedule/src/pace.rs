@@ -1,6 +1,6 @@
 //! How fast the context grows, and so how early notes must start.
 
-use crate::room::Room;
+use crate::size::ContextSize;
 use crate::tokens::Reported;
 
 /// How long a model is taken to need for its notes until it has been timed.
@@ -24,12 +24,18 @@ pub struct Pace {
 pub struct Bounds {
     tail: Reported,
     longest_tail: Reported,
+    is_small: bool,
     notes_ms: f64,
 }
 
 impl Bounds {
-    pub fn of(room: &Room) -> Self {
-        Self { tail: room.tail(), longest_tail: room.longest_tail(), notes_ms: notes_ms(room) }
+    pub fn of(measured: &ContextSize) -> Self {
+        Self {
+            tail: measured.tail(),
+            longest_tail: measured.longest_tail(),
+            is_small: measured.is_small(),
+            notes_ms: notes_ms(measured),
+        }
     }
 }
 
@@ -50,17 +56,25 @@ impl Pace {
 
     /// How far below the trigger notes must start to be ready in time: the kept tail, or more if steps are large.
     pub fn lead(&self, bounds: Bounds) -> Reported {
-        let Some((tokens, ms)) = self.average else { return bounds.tail };
+        // In a small window a wait is better than a compaction that frees too little.
+        let least = if bounds.is_small { Reported(0) } else { bounds.tail };
+        let Some((tokens, ms)) = self.average else { return least };
         // One more, since notes can start only between steps.
         let steps = bounds.notes_ms * TIME_MARGIN / ms.max(1.0) + 1.0;
         // All that follows the notes' cut is kept, with the step at the cut and the one that crosses the trigger.
         let can_be_kept = bounds.longest_tail - Reported(tokens as u64) * 2;
         let leaves_room_for_the_next = bounds.longest_tail / 3 * 2;
-        Reported((tokens * steps) as u64).min(can_be_kept).min(leaves_room_for_the_next).max(bounds.tail)
+        Reported((tokens * steps) as u64).min(can_be_kept).min(leaves_room_for_the_next).max(least)
+    }
+
+    /// How much of the context notes should leave out, if it is time for them with `to_come` left below the trigger.
+    pub fn tail_so_far(&self, bounds: Bounds, to_come: Reported) -> Option<Reported> {
+        let last_step = self.average.filter(|_| bounds.is_small).map_or(0, |(tokens, _)| tokens as u64);
+        (to_come <= self.lead(bounds)).then(|| bounds.tail - to_come - Reported(last_step))
     }
 }
 
 /// How long the next notes are expected to take.
-pub fn notes_ms(room: &Room) -> f64 {
-    room.situation.writing.and_then(|writing| writing.took_ms).unwrap_or(USUAL_NOTES_MS) as f64
+pub fn notes_ms(measured: &ContextSize) -> f64 {
+    measured.situation.notes_timing.and_then(|timing| timing.took_ms).unwrap_or(USUAL_NOTES_MS) as f64
 }

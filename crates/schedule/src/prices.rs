@@ -4,6 +4,10 @@ use crate::tokens::Reported;
 
 /// How long a cache is taken to last if the catalog does not say. Few outlive an hour's pause.
 pub const DEFAULT_CACHE_LIFETIME_MS: u64 = 3_600_000;
+/// How long Claude's cache lasts, and the least that any does.
+pub const SHORT_CACHE_LIFETIME_MS: u64 = 300_000;
+/// Pi's own summary, at its usual length.
+pub const STOCK_SUMMARY: Reported = Reported(1_700);
 /// The usual size of a model's answer when it writes notes.
 pub const NOTES_OUTPUT: Reported = Reported(2_500);
 /// The instructions that go with a request for notes.
@@ -34,25 +38,34 @@ pub struct Economy {
     /// The conversation model's.
     pub conversation: Prices,
     /// Who writes the notes.
-    pub writer: Writer,
+    pub notes_from: NotesFrom,
 }
 
 /// Who writes the notes, and from what.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub enum Writer {
+pub enum NotesFrom {
     /// Nobody: the checkpoint is free.
     #[default]
     Code,
     /// A model at these prices, from a packed view of the span.
-    Packed(Prices),
+    PackedView(Prices),
     /// The conversation model, from its own cached prompt.
-    Conversation,
+    CachedPrompt,
 }
 
 impl Prices {
+    /// For a model whose plan has a quota and no prices. Only the ratios count, and these are the common ones.
+    pub const USUAL: Self =
+        Self { base: Rates { input: 1.0, output: 5.0, cache_read: 0.1, cache_write: 0.0 }, tiers: Vec::new() };
+
     /// Whether the catalog has a price at all.
     pub fn is_known(&self) -> bool {
         self.base.input > 0.0
+    }
+
+    /// How much new input these dollars buy.
+    pub fn tokens_for(&self, dollars: f64) -> Reported {
+        Reported((dollars * 1e6 / self.base.input) as u64)
     }
 
     /// The price of `tokens` that the cache holds, in a request of `size`.
@@ -73,6 +86,11 @@ impl Prices {
         dollars(input, rates.input) + dollars(output, rates.output)
     }
 
+    /// The price of Pi's own summary of this much. It reads only the start of each result.
+    pub(crate) fn stock_summary(&self, replaced: Reported) -> f64 {
+        self.uncached(replaced / 3 * 2, STOCK_SUMMARY, replaced / 3 * 2)
+    }
+
     pub(crate) fn reread(&self, size: Reported) -> f64 {
         self.read(size, size)
     }
@@ -84,17 +102,17 @@ impl Prices {
 }
 
 impl Economy {
-    /// The price of notes on a `span` of a context of `size`, which follows a `summary`.
-    pub fn notes(&self, size: Reported, summary: Reported, span: Reported, is_cache_cold: bool) -> f64 {
+    /// The price of `output` tokens of notes on a `span` of a context of `size`, which follows a `summary`.
+    pub(crate) fn notes(&self, [size, summary, span, output]: [Reported; 4], is_cache_cold: bool) -> f64 {
         // Bulky results are clipped, which about halves a span.
         let view = NOTES_PROMPT + summary + span / 2;
-        let packed = |prices: &Prices| prices.uncached(view, NOTES_OUTPUT, view);
-        match &self.writer {
-            Writer::Code => 0.0,
-            Writer::Packed(prices) => packed(prices),
-            Writer::Conversation if is_cache_cold => packed(&self.conversation),
-            Writer::Conversation => {
-                self.conversation.reread(size) + self.conversation.uncached(NOTES_PROMPT, NOTES_OUTPUT, size)
+        let packed = |prices: &Prices| prices.uncached(view, output, view);
+        match &self.notes_from {
+            NotesFrom::Code => 0.0,
+            NotesFrom::PackedView(prices) => packed(prices),
+            NotesFrom::CachedPrompt if is_cache_cold => packed(&self.conversation),
+            NotesFrom::CachedPrompt => {
+                self.conversation.reread(size) + self.conversation.uncached(NOTES_PROMPT, output, size)
             }
         }
     }

@@ -2,9 +2,11 @@
 
 use crate::early::Outlook;
 use crate::pace::{Bounds, Pace};
-use crate::room::{Room, WORST_UNDERESTIMATE};
+use crate::size::ContextSize;
 use crate::tokens::Reported;
 
+/// Pi's estimate of a Chinese or Japanese text can be this many times too low.
+const WORST_UNDERESTIMATE: u64 = 4;
 /// Growth may quicken at any time, so a forecast is made again after this many steps, or half-way.
 const FORECAST_STEPS: usize = 8;
 
@@ -21,12 +23,12 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn set(&mut self, room: &Room, outlook: Option<Outlook>) {
+    pub fn set(&mut self, measured: &ContextSize, outlook: Option<Outlook>) {
         let steps_left = outlook.map(|outlook| outlook.due_in.map_or(usize::MAX, |(steps, _)| steps));
         *self = Self {
-            size: room.size,
-            trigger: room.trigger(),
-            bounds: Bounds::of(room),
+            size: measured.size,
+            trigger: measured.trigger(),
+            bounds: Bounds::of(measured),
             quiet_steps: steps_left.map_or(usize::MAX, |steps| (steps / 2).min(FORECAST_STEPS)),
             is_early_due: steps_left.is_some_and(|steps| steps <= 1),
         };

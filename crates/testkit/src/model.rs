@@ -1,5 +1,7 @@
 //! The models that Pi is told about.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use crate::Protocol;
@@ -18,6 +20,16 @@ pub struct Model {
     pub(crate) fields: Value,
     pub(crate) is_built_in: bool,
     has_credentials: bool,
+    pub(crate) habits: Habits,
+}
+
+/// Ways of some real servers, which Pi is not told about.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Habits {
+    pub has_one_slot: bool,
+    pub binds_thinking: bool,
+    pub forgets_reasoning: bool,
+    pub cache_lasts: Option<Duration>,
 }
 
 impl Model {
@@ -25,13 +37,19 @@ impl Model {
     pub fn new(name: &str) -> Self {
         let (_, id) = name.split_once('/').expect("a model is named provider/id");
         let fields = json!({"id": id, "contextWindow": 200_000, "maxTokens": 16_384, "input": ["text", "image"]});
-        Self { name: name.to_owned(), fields, is_built_in: false, has_credentials: true }
+        Self { name: name.to_owned(), fields, is_built_in: false, has_credentials: true, habits: Habits::default() }
     }
 
     /// A model of Pi's own catalog. All the models of its provider are then served here. What is set on it overrides
     /// the catalog, and only a window that is set is enforced.
     pub fn built_in(name: &str) -> Self {
-        Self { name: name.to_owned(), fields: json!({}), is_built_in: true, has_credentials: true }
+        Self {
+            name: name.to_owned(),
+            fields: json!({}),
+            is_built_in: true,
+            has_credentials: true,
+            habits: Habits::default(),
+        }
     }
 
     /// A classifier model. Answer it with [`Reply::classify`](crate::Reply::classify).
@@ -85,10 +103,35 @@ impl Model {
         self.with(json!({"cost": {"tiers": [tier]}}))
     }
 
-    /// The cache's lifetime as the catalog declares it. Only [`Provider::expire_cache`](crate::Provider::expire_cache)
-    /// really ends it.
+    /// The cache's lifetime as the catalog declares it. Only [`cache_lasts`](Self::cache_lasts) and
+    /// [`Provider::expire_cache`](crate::Provider::expire_cache) really end it.
     pub fn cache_seconds(self, seconds: f64) -> Self {
         self.with(json!({"promptCache": {"short": seconds}}))
+    }
+
+    /// The provider forgets a prompt that has not been used for this long.
+    pub fn cache_lasts(mut self, lifetime: Duration) -> Self {
+        self.habits.cache_lasts = Some(lifetime);
+        self
+    }
+
+    /// It answers 429 while its provider is serving another request.
+    pub fn one_slot(mut self) -> Self {
+        self.habits.has_one_slot = true;
+        self
+    }
+
+    /// On Anthropic's protocol it refuses a thinking block if a message before it has changed, as Claude 5.5 does,
+    /// unless the request asks for such blocks to be dropped.
+    pub fn binds_thinking(mut self) -> Self {
+        self.habits.binds_thinking = true;
+        self
+    }
+
+    /// A new user message removes the reasoning of the replies before it, so the cache misses from the first of them.
+    pub fn forgets_reasoning(mut self) -> Self {
+        self.habits.forgets_reasoning = true;
+        self
     }
 
     /// Leaves the model's provider without a key, so give it a provider of its own.

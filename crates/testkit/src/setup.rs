@@ -123,6 +123,12 @@ impl Setup {
         self.args(&["-e", &path.to_string_lossy()])
     }
 
+    /// One of the example extensions that come with Pi, such as `todo.ts` or `plan-mode`.
+    pub fn example(self, name: &str) -> Self {
+        let examples = "../../node_modules/@earendil-works/pi-coding-agent/examples/extensions";
+        self.args(&["-e", &format!("{}/{examples}/{name}", env!("CARGO_MANIFEST_DIR"))])
+    }
+
     /// More arguments for `pi`, such as `--approve` to trust the project.
     pub fn args(mut self, args: &[&str]) -> Self {
         self.home.args.extend(args.iter().map(|&arg| arg.to_owned()));

@@ -5,6 +5,7 @@ import { Writable } from "node:stream";
 import * as ai from "@earendil-works/pi-ai";
 import * as sdk from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
+import { compaction } from "./compaction.ts";
 import { nodeFiles, stands } from "./files.ts";
 import { Guard } from "./guard.ts";
 import { payloads } from "./payloads.ts";
@@ -30,7 +31,7 @@ export function load(pi: sdk.ExtensionAPI, entryUrl: string): void {
   }
   const guard = new Guard(new URL("dist/", entryUrl));
   const registrar = registrations(pi, guard, consumer.name) as Record<string, (...args: unknown[]) => void>;
-  guard.host = { ...registrar, ...services(pi, guard), ...payloads(pi), files: nodeFiles(guard) };
+  guard.host = { ...registrar, ...services(pi, guard), ...payloads(pi), ...compaction(pi), files: nodeFiles(guard) };
   // They were recorded when the package was built, so Pi's start does not wait for the module.
   for (const [method, ...args] of readJson<Recorded>(new URL("dist/registrations.json", entryUrl))) registrar[method]?.(...args);
 }
@@ -184,6 +185,7 @@ function services(pi: sdk.ExtensionAPI, guard: Guard): object {
       if (!aborts.has(signal)) aborts.set(signal, new Promise((resolve) => signal.addEventListener("abort", resolve)));
       return aborts.get(signal);
     },
+    hostOf: (url: string): string | undefined => URL.parse(url)?.hostname,
     ownValue: (error: unknown, key: string): unknown => Object.getOwnPropertyDescriptor(error, key)?.value,
     fuzzy: (query: string, texts: string[]): number[] => tui.fuzzyFilter([...texts.keys()], query, (i) => texts[i] ?? ""),
     savedTrust: (cwd: string): boolean | null => new sdk.ProjectTrustStore(sdk.getAgentDir()).get(cwd),

@@ -15,4 +15,4 @@ pub use self::link::Link;
 pub use self::overrides::Overrides;
 pub use self::plan::Plan;
 pub use self::policy::Layer;
-pub use self::sources::{FLAG, Sources, model_key, plan_now};
+pub use self::sources::{FLAG, Sources, model_key, pi_settings, plan_now};

@@ -81,7 +81,7 @@ mod tests {
     #[test]
     fn thresholds_count_only_when_enabled_and_models_always() {
         let block = |enabled| json!({"enabled": enabled, "rules": [{"model": "*", "activeContextTokens": 9, "compactionModel": "a/b"}]});
-        let layer = |enabled| read(&block(enabled)).unwrap().layer_for("x/y");
+        let layer = |enabled| read(&block(enabled)).unwrap().layer_for("x/y", &|_| true);
         assert_eq!((layer(true).compact_at, layer(false).compact_at), (Some(CompactAt::Tokens(Whole(9))), None));
         assert_eq!(layer(false).model.unwrap().to_string(), "a/b");
     }

@@ -6,7 +6,7 @@ use pi_common::settings::Object;
 use wildmatch::WildMatchPattern;
 
 use super::link::Link;
-use super::settings::{Choice, CompactAt, Keys, Method, OnFailure, Settings};
+use super::settings::{Choice, CompactAt, Keys, Method, OnFailure, Settings, Tier};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Policy {
@@ -29,6 +29,8 @@ pub struct Layer {
     pub instructions: Option<String>,
     /// Whether it asks for something that Pi's own compaction would not do, even with no model named.
     pub needs_hook: bool,
+    /// Whether a hosted model of the settings is left out, since the conversation is local.
+    pub is_kept_local: bool,
     pub asks_once: bool,
     pub summary_reserve: Option<u64>,
     pub debug: bool,
@@ -43,15 +45,30 @@ impl Policy {
             .find(|(when, _)| WildMatchPattern::<'*', '\0'>::new_case_insensitive(when.trim()).matches(model))
     }
 
-    pub fn layer_for(&self, model: &str) -> Layer {
+    /// The settings for a conversation model. A model that only the base names is left out unless `may_read`.
+    pub fn layer_for(&self, model: &str, may_read: &dyn Fn(&Selection) -> bool) -> Layer {
+        let base = self.base.clone().only(may_read);
         match self.rule_for(model) {
-            Some((_, rule)) => rule.clone().over(self.base.clone()),
-            None => self.base.clone(),
+            Some((_, rule)) => rule.clone().over(base),
+            None => base,
         }
     }
 }
 
 impl Layer {
+    fn only(self, may_read: &dyn Fn(&Selection) -> bool) -> Self {
+        let is_allowed = |link: &Link| match link {
+            Link::Exact(selection) | Link::Selector(selection) => may_read(selection),
+            Link::Tier(_) => true,
+        };
+        Self {
+            model: self.model.map(|link| if is_allowed(&link) { link } else { Link::Tier(Tier::Inherit) }),
+            fallbacks: self.fallbacks.map(|links| links.into_iter().filter(is_allowed).collect()),
+            classifier: self.classifier.filter(may_read),
+            ..self
+        }
+    }
+
     fn over(self, base: Self) -> Self {
         Self {
             // A rule that names a model must not send the text on to the fallbacks of another.
@@ -105,7 +122,7 @@ mod tests {
 
     fn chain(settings: &str, model: &str) -> Vec<String> {
         let policy = Policy::from(serde_json::from_str::<Settings>(settings).unwrap());
-        Plan::from(policy.layer_for(model)).chain.iter().map(Link::to_string).collect()
+        Plan::from(policy.layer_for(model, &|_| true)).chain.iter().map(Link::to_string).collect()
     }
 
     #[test]

@@ -3,9 +3,10 @@
 use std::io::ErrorKind;
 
 use pi_common::host::{Context, Pi};
-use pi_common::models::Selection;
+use pi_common::models::{Kind, Model, Selection};
 use pi_common::scoped::trust_was_granted;
 use pi_common::settings::{FileSystem, parse};
+use schedule::{PiSettings, Reported};
 use serde_json::Value;
 
 use super::invalid::Invalid;
@@ -41,7 +42,16 @@ pub fn plan_now(pi: &dyn Pi, ctx: &dyn Context) -> Result<Plan, Invalid> {
     if overrides.off {
         return Ok(Plan::default());
     }
-    Sources::load(pi, ctx).layer_for(&model_key(ctx), overrides.model.as_ref()).map(Plan::from)
+    Sources::load(pi, ctx).layer_for(ctx, overrides.model.as_ref()).map(Plan::from)
+}
+
+/// Pi's own compaction settings for a conversation model.
+pub fn pi_settings(pi: &dyn Pi, model: Option<&Model>) -> PiSettings {
+    pi.compaction_settings(model).map_or(PiSettings::default(), |settings| PiSettings {
+        enabled: settings.enabled,
+        reserve: Reported(settings.reserve_tokens),
+        keep_recent: Reported(settings.keep_recent_tokens),
+    })
 }
 
 /// The conversation model as rules name it. For a virtual model that is its own name, not where it routes.
@@ -87,16 +97,42 @@ impl Sources {
         self.flag.as_deref()
     }
 
-    /// The settings for a conversation model, given as `provider/model`.
-    pub fn layer_for(&self, model: &str, session_model: Option<&Selection>) -> Result<Layer, Invalid> {
+    /// The settings for the conversation model. Under the checkpoint methods a local conversation stays local, unless
+    /// a rule or `session` names another model for it.
+    pub fn layer_for(&self, ctx: &dyn Context, session_model: Option<&Selection>) -> Result<Layer, Invalid> {
+        let (catalog, key) = (ctx.catalog(), &model_key(ctx));
+        let as_set = self.merged(key, session_model, &|_| true)?;
+        if as_set.method.is_none_or(|method| method == Method::Standard)
+            || !ctx.model().is_some_and(|it| catalog.is_local(&it))
+        {
+            return Ok(as_set);
+        }
+        let find = |provider: &str, id: &str| {
+            [Kind::Chat, Kind::Classifier].into_iter().find_map(|kind| catalog.find(kind, provider, id))
+        };
+        // One that Pi does not have gets nothing anyway, and the user should hear that it is missing.
+        let may_read = |Selection { provider, model, .. }: &Selection| {
+            let found = find(provider, model).or_else(|| find(provider, model.rsplit_once(':')?.0));
+            found.is_none_or(|model| catalog.is_local(&model))
+        };
+        let local = self.merged(key, session_model, &may_read)?;
+        Ok(Layer { is_kept_local: local != as_set, ..local })
+    }
+
+    fn merged(
+        &self,
+        model: &str,
+        session_model: Option<&Selection>,
+        may_read: &dyn Fn(&Selection) -> bool,
+    ) -> Result<Layer, Invalid> {
         let in_force = self.in_force();
         let mut layer = match in_force.first() {
-            Some(base) => base.policy()?.layer_for(model),
+            Some(base) => base.policy()?.layer_for(model, may_read),
             None if self.flag.is_some() => session_compaction::defaults(),
             None => Layer::default(),
         };
         if let Some(project) = in_force.get(1) {
-            let theirs = project.policy()?.layer_for(model);
+            let theirs = project.policy()?.layer_for(model, may_read);
             if project.is_model_aware {
                 layer.compact_at = theirs.compact_at;
             }

@@ -6,46 +6,45 @@ use std::rc::Rc;
 use pi_common::host::{Context, Mode};
 use schedule::{BetweenRuns, Event, Moment, Reported};
 
-use super::ahead::Ahead;
+use super::decide::start_notes_or_compaction;
 use crate::config::Plan;
 use crate::config::settings::CompactAt;
-use crate::methods::Parts;
-use crate::models::cache_lifetime_ms;
+use crate::models::PromptCache;
 use crate::report::log;
 use crate::session::Intent;
+use crate::state::State;
 
 pub struct Idle {
-    parts: Rc<Parts>,
-    ahead: Rc<Ahead>,
+    state: Rc<State>,
     between_runs: RefCell<BetweenRuns<Plan>>,
     /// How many runs have ended, so that a timer knows whether its pause still lasts.
     runs: Cell<u64>,
 }
 
 impl Idle {
-    pub fn new(parts: Rc<Parts>, ahead: Rc<Ahead>) -> Self {
-        Self { parts, ahead, between_runs: RefCell::default(), runs: Cell::default() }
+    pub fn new(state: Rc<State>) -> Self {
+        Self { state, between_runs: RefCell::default(), runs: Cell::default() }
     }
 
     pub async fn after_run(self: &Rc<Self>, ctx: &Rc<dyn Context>) {
-        self.parts.timing.schedule().note(Event::RunEnded);
+        self.state.schedule().note(Event::RunEnded);
         self.runs.set(self.runs.get() + 1);
-        let Ok(plan) = self.parts.plan(&**ctx) else { return };
+        let Ok(plan) = self.state.plan(&**ctx) else { return };
         if let Some(compact_at) = plan.compact_between_runs_at() {
             return self.have_pi_compact(plan, compact_at, ctx).await;
         }
         self.work_ahead(false, ctx).await;
         if plan.compact_at == Some(CompactAt::Auto) && plan.has_writer() {
-            self.parts.pi.spawn(Box::pin(self.clone().when_cache_is_cold(ctx.clone())));
+            self.state.pi.spawn(Box::pin(self.clone().when_cache_is_cold(ctx.clone())));
         }
     }
 
     async fn work_ahead(&self, is_cache_cold: bool, ctx: &Rc<dyn Context>) {
-        let Some(plan) = self.parts.plan(&**ctx).ok().filter(Plan::has_writer) else { return };
-        let mut room = self.parts.room(&plan, &**ctx).await;
-        room.situation.is_cache_cold = is_cache_cold;
-        if Intent::waiting(&self.parts.session.branch()).is_none() {
-            self.ahead.decide(Moment::Idle, &plan, &room, ctx).await;
+        let Some(plan) = self.state.plan(&**ctx).ok().filter(Plan::has_writer) else { return };
+        let mut measured = self.state.measure(&plan, &**ctx).await;
+        measured.situation.is_cache_cold |= is_cache_cold;
+        if Intent::waiting(&self.state.session.branch()).is_none() {
+            start_notes_or_compaction(&self.state, Moment::Idle, &plan, &measured, ctx).await;
         }
     }
 
@@ -54,7 +53,8 @@ impl Idle {
         let (run, leaf) = (self.runs.get(), || ctx.leaf()?.get("id").text());
         while let Some(model) = ctx.model().filter(|_| self.runs.get() == run) {
             let before = leaf();
-            self.parts.pi.sleep(cache_lifetime_ms(&model) as f64).await;
+            let cache = PromptCache::of(&model, &self.state.session.branch().recording, self.state.pi.now());
+            self.state.pi.sleep(cache.lifetime_ms as f64).await;
             // Pi appends an entry whenever it keeps the cache warm.
             if before.is_some() && leaf() == before && ctx.is_idle() {
                 return self.work_ahead(true, &ctx).await;
@@ -68,7 +68,7 @@ impl Idle {
         let is_due = may && self.between_runs.borrow_mut().begin(&plan, size, Reported(compact_at));
         if plan.debug {
             let verdict = if is_due { "due" } else { "not due" };
-            log(&*self.parts.pi, &format!("{} tokens against a threshold of {compact_at}: {verdict}", size.0));
+            log(&*self.state.pi, &format!("{} tokens against a threshold of {compact_at}: {verdict}", size.0));
         }
         if !is_due {
             return;
@@ -80,6 +80,6 @@ impl Idle {
         };
         // The terminal queues what the user types meanwhile. Elsewhere Pi would exit, or refuse a client's next
         // prompt, unless the run counts as settled only afterwards.
-        if ctx.mode() == Mode::Tui { self.parts.pi.spawn(Box::pin(compact)) } else { compact.await }
+        if ctx.mode() == Mode::Tui { self.state.pi.spawn(Box::pin(compact)) } else { compact.await }
     }
 }

@@ -1,13 +1,13 @@
 //! Turns Pi's events into the schedule's, and carries out what it decides.
 
-mod ahead;
+mod decide;
 mod hook;
 mod idle;
 mod listen;
+mod refusals;
 mod steps;
 mod tree;
 
-pub use self::ahead::Ahead;
 pub use self::hook::Hook;
 pub use self::idle::Idle;
 pub use self::listen::listen;

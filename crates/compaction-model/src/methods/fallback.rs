@@ -3,12 +3,12 @@
 use pi_common::host::{Context, Mode, Severity};
 use serde::Serialize;
 
-use super::parts::Parts;
 use crate::config::Plan;
 use crate::config::settings::{Method, OnFailure};
 use crate::models::{Category, Failure, describe};
 use crate::report::alert;
 use crate::session::OwnEntry;
+use crate::state::State;
 
 /// The entry that records a fallback. It holds fixed words and numbers, and is never shown.
 #[derive(Serialize)]
@@ -23,7 +23,7 @@ impl OwnEntry for Fallback<'_> {
 }
 
 /// What to do after these failures. Anything but a cancel is reported and recorded here. `pi_is_asking` if Pi would go on without us.
-pub fn fall_back(parts: &Parts, plan: &Plan, failures: &[Failure], pi_is_asking: bool, ctx: &dyn Context) -> OnFailure {
+pub fn fall_back(state: &State, plan: &Plan, failures: &[Failure], pi_is_asking: bool, ctx: &dyn Context) -> OnFailure {
     // The user's own cancel is no failure to make up for.
     let is_aborted = failures.iter().any(|failure| failure.category == Category::Aborted);
     let (to, outcome) = match plan.on_failure {
@@ -37,9 +37,9 @@ pub fn fall_back(parts: &Parts, plan: &Plan, failures: &[Failure], pi_is_asking:
     };
     // In the terminal the label says it, and stays.
     if ctx.mode() != Mode::Tui {
-        alert(&*parts.pi, ctx, Severity::Warning, &describe(outcome, failures));
+        alert(&*state.pi, ctx, Severity::Warning, &describe(outcome, failures));
     }
-    let _ = parts.session.append(Fallback { from: plan.method, to, failures }.draft());
+    let _ = state.session.append(Fallback { from: plan.method, to, failures }.draft());
     to
 }
 

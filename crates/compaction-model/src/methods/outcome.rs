@@ -26,9 +26,3 @@ impl Compacted {
         self.label
     }
 }
-
-impl From<Option<Compacted>> for Outcome {
-    fn from(compacted: Option<Compacted>) -> Self {
-        compacted.map_or(Self::Cancelled, |compacted| Self::Done(compacted.into()))
-    }
-}

@@ -62,14 +62,16 @@ impl Standard {
     pub async fn run(&self, plan: &Plan, sender: &Sender, ctx: &dyn Context) -> Result<Compacted, Vec<Failure>> {
         sender.note_waiting();
         let chain = Summariser::all(plan, ctx).await.into_iter().map(|summariser| Ok((summariser?, ())));
-        let attempt = async |summariser: &Summariser, ()| self.run_on(sender, summariser).await;
-        let answered = first_success(chain.collect(), sender, attempt).await?;
-        sender.trace(|| format!("compacted by entry {}, {}", answered.entry, answered.model));
-        let of_pi = answered.value.get("details").with("method", sender.pi.data(json!(plan.method)));
+        let attempt = async |summariser: &Summariser, position, ()| {
+            Ok((self.run_on(sender, summariser).await?, summariser.model.to_string(), position))
+        };
+        let (result, model, position) = first_success(chain.collect(), sender, attempt).await?;
+        sender.trace(|| format!("compacted by entry {position}, {model}"));
+        let of_pi = result.get("details").with("method", sender.pi.data(json!(plan.method)));
         let mut details = Details::new(Content::Foreign(of_pi.json()));
-        (details.model, details.chain_entry) = (Some(answered.model.to_string()), Some(answered.entry));
+        (details.model, details.chain_entry) = (Some(model), Some(position));
         let entry = CompactionEntry {
-            summary: answered.value.get("summary").text().unwrap_or_default(),
+            summary: result.get("summary").text().unwrap_or_default(),
             first_kept_entry_id: self.preparation.get("firstKeptEntryId").text().unwrap_or_default(),
             details,
             usage: sender.meter.unrecorded(),

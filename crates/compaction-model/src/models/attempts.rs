@@ -1,7 +1,5 @@
 //! Going down a chain.
 
-use pi_common::models::Model;
-
 use super::chain::Summariser;
 use super::failure::{Category, Failure};
 use super::sender::Sender;
@@ -10,20 +8,13 @@ use crate::report::log;
 /// A chain entry with its prepared work, or why it cannot be tried.
 pub type Candidate<Work> = Result<(Summariser, Work), Failure>;
 
-/// The first usable answer.
-pub struct Answered<T> {
-    pub value: T,
-    pub model: Model,
-    /// The position in the chain, from 1.
-    pub entry: usize,
-}
-
-/// Tries each candidate once. An abort or a fault in the settings ends the chain, so that neither moves traffic.
+/// Tries each candidate once, telling `attempt` its position from 1.
+/// An abort or a fault in the settings ends the chain, so that neither moves traffic.
 pub async fn first_success<Work, T>(
     candidates: Vec<Candidate<Work>>,
     sender: &Sender,
-    attempt: impl AsyncFn(&Summariser, Work) -> Result<T, Failure>,
-) -> Result<Answered<T>, Vec<Failure>> {
+    attempt: impl AsyncFn(&Summariser, usize, Work) -> Result<T, Failure>,
+) -> Result<T, Vec<Failure>> {
     let is_chain = candidates.len() > 1;
     let mut failures: Vec<Failure> = Vec::new();
     for (candidate, entry) in candidates.into_iter().zip(1..) {
@@ -32,9 +23,9 @@ pub async fn first_success<Work, T>(
         }
         let result = async {
             let (summariser, work) = candidate?;
-            let result = attempt(&summariser, work).await;
+            let result = attempt(&summariser, entry, work).await;
             sender.note_outcome(&summariser.model, result.as_ref().err().copied());
-            Ok(Answered { value: result?, model: summariser.model, entry })
+            result
         };
         let failure: Failure = match result.await {
             Ok(_) if sender.signal.is_aborted() => return Err(vec![Category::Aborted.into()]),

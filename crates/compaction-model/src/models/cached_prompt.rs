@@ -5,7 +5,6 @@
 
 use pi_common::host::{Context, Data, Pi};
 use pi_common::models::Model;
-use schedule::DEFAULT_CACHE_LIFETIME_MS;
 use serde_json::Value;
 
 /// The protocols that allow a user's message after any other, each with the key of its list of messages.
@@ -19,6 +18,9 @@ const LISTS: [(&str, &str); 7] = [
     ("google-vertex", "contents"),
 ];
 
+/// Pi asks for one token, which OpenAI's Responses raise to this.
+const SMALLEST_CAP: u64 = 16;
+
 #[derive(Clone)]
 pub struct CachedPrompt {
     payload: Data,
@@ -27,17 +29,31 @@ pub struct CachedPrompt {
     pub session_id: String,
     /// The id of the last entry before the reply to it.
     pub leaf: String,
-    pub(super) at_ms: f64,
+    /// Whether it ended in the user's own message.
+    is_users: bool,
 }
 
 impl CachedPrompt {
-    pub(super) fn just_answered(ctx: &dyn Context, at_ms: f64) -> Option<Self> {
-        let (payload, model) = (ctx.sent_payload()?, ctx.model()?);
+    pub(super) fn is_possible_on(model: &Model) -> bool {
+        LISTS.iter().any(|(api, _)| *api == model.api)
+    }
+
+    /// `payloads` are those that went out since the reply before.
+    pub(super) fn just_answered(payloads: Vec<Data>, ctx: &dyn Context) -> Option<Self> {
+        let (payload, model) = (payloads.into_iter().rfind(|payload| !warms_cache(payload))?, ctx.model()?);
         let (_, list) = LISTS.into_iter().find(|(api, _)| *api == model.api)?;
         // The user may have changed the model while this one was answering.
         let is_its_own = payload.has("model", &model.id);
         let leaf = ctx.leaf().filter(|_| is_its_own)?.get("id").text()?;
-        Some(Self { payload, list, model, session_id: ctx.session_id(), leaf, at_ms })
+        let last = payload.get(list).items().into_iter().rfind(|message| !is_system(message))?;
+        let is_result = last.get("content").items().last().is_some_and(|block| block.has("type", "tool_result"));
+        let is_users = last.has("role", "user") && !is_result;
+        Some(Self { payload, list, model, session_id: ctx.session_id(), leaf, is_users })
+    }
+
+    /// Whether Copilot was told that the user started it, and so counted it as a premium request.
+    pub(super) fn is_users(&self) -> bool {
+        self.is_users
     }
 
     /// The body that went out, followed by the user's message of `ours`.
@@ -47,7 +63,9 @@ impl CachedPrompt {
         let blocks = message.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten();
         blocks.filter_map(Value::as_object_mut).for_each(|block| drop(block.remove("cache_control")));
         let mut messages = Some(self.payload.get(self.list).items()).filter(|sent| !sent.is_empty())?;
-        messages.push(pi.data(message));
+        // Anthropic takes a system message only before a reply or at the end.
+        let is_before_ours = |message: &Data| self.model.api != "anthropic-messages" || !is_system(message);
+        messages.insert(messages.iter().rposition(is_before_ours)? + 1, pi.data(message));
         let payload = self.payload.with(self.list, pi.list(messages));
         if self.list != "contents" {
             return Some(payload);
@@ -58,7 +76,13 @@ impl CachedPrompt {
     }
 }
 
-/// How long a model's provider keeps a prompt that is not used.
-pub fn cache_lifetime_ms(model: &Model) -> u64 {
-    model.cache_seconds.map_or(DEFAULT_CACHE_LIFETIME_MS, |seconds| (seconds * 1e3) as u64)
+fn is_system(message: &Data) -> bool {
+    message.has("role", "system") || message.has("role", "developer")
+}
+
+/// Pi repeats a request with the smallest cap on its answer to keep the cache warm, also while a reply is streaming.
+fn warms_cache(payload: &Data) -> bool {
+    let caps = ["max_tokens", "max_completion_tokens", "max_output_tokens"].map(|key| payload.get(key));
+    let of_google = payload.get("config").get("maxOutputTokens");
+    caps.iter().chain([&of_google]).any(|cap| cap.parse::<u64>().is_some_and(|cap| cap <= SMALLEST_CAP))
 }

@@ -41,6 +41,9 @@ impl Summariser {
                 let mut allowed = if *tier == Tier::Inherit { vec![] } else { choosable(&*catalog, Kind::Chat).await };
                 let scoped = ctx.scoped_models();
                 allowed.retain(|model| scoped.is_empty() || scoped.iter().any(|other| other.is(&model.selection())));
+                if catalog.is_local(&active) {
+                    allowed.retain(|model| !model.is_priced());
+                }
                 // A virtual conversation model may be inherited: it is where the user already sends this text.
                 let model = tier::choose(*tier, active, &allowed);
                 let usable = model.is_virtual() || catalog.has_credentials(&model);

@@ -8,17 +8,18 @@ use pi_common::models::{Model, Selection};
 use pi_common::reply::Usage;
 use serde_json::json;
 
-/// The usage of one job. What no compaction entry takes is added to the session's totals when the meter is dropped.
+/// The usage of one attempt. What no compaction entry takes is added to the session's totals when the meter is dropped.
 pub struct Meter {
     pi: Rc<dyn Pi>,
     open: RefCell<Vec<(Selection, Usage)>>,
     recorded_dollars: Cell<f64>,
-    owed: Rc<Cell<Usage>>,
+    /// What an older Pi could not record, of this and earlier attempts.
+    carried: Rc<Cell<Usage>>,
 }
 
 impl Meter {
-    pub(super) fn new(pi: Rc<dyn Pi>, owed: Rc<Cell<Usage>>) -> Self {
-        Self { pi, open: RefCell::default(), recorded_dollars: Cell::default(), owed }
+    pub(super) fn new(pi: Rc<dyn Pi>, carried: Rc<Cell<Usage>>) -> Self {
+        Self { pi, open: RefCell::default(), recorded_dollars: Cell::default(), carried }
     }
 
     pub fn add(&self, model: &Model, usage: Usage) {
@@ -29,11 +30,11 @@ impl Meter {
 
     /// The usage for a compaction entry, if there is any that the session's totals lack.
     pub fn unrecorded(&self) -> Option<Usage> {
-        let total = self.open.borrow().iter().fold(self.owed.get(), |sum, (_, usage)| sum + *usage);
+        let total = self.open.borrow().iter().fold(self.carried.get(), |sum, (_, usage)| sum + *usage);
         (total != Usage::default()).then_some(total)
     }
 
-    /// What the job cost, wherever that is recorded.
+    /// What the attempt cost, wherever that is recorded.
     pub fn dollars(&self) -> f64 {
         self.recorded_dollars.get() + self.open.borrow().iter().map(|(_, usage)| usage.cost.total).sum::<f64>()
     }
@@ -46,7 +47,7 @@ impl Meter {
     /// Notes that a compaction entry holds the usage.
     pub fn settle(&self) {
         self.open.take();
-        self.owed.take();
+        self.carried.take();
     }
 
     /// Adds the usage to the session's totals now.
@@ -55,7 +56,7 @@ impl Meter {
             self.add_recorded(usage.cost.total);
             let record = json!({"kind": "compaction", "provider": provider, "model": model, "usage": usage});
             if self.pi.append_usage(record).is_err() {
-                self.owed.set(self.owed.get() + usage);
+                self.carried.set(self.carried.get() + usage);
             }
         }
     }

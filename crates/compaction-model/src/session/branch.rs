@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bill::Recording;
 use checkpoint::{History, handoff};
 use pi_common::host::{Context, Data};
-use pi_session::{Amounts, Body, Entries, Entry, Message, Role, Usage};
+use pi_session::{Body, Entries, Entry, Message, Role};
 use schedule::{Head, Item, Kind, Reported};
 use serde::de::DeserializeOwned;
 
@@ -82,13 +82,17 @@ impl Branch {
             || (first_kept..self.history.len()).any(is_our_summary)
     }
 
-    /// The last request that left the context in a provider's cache: a step, or Pi keeping the cache warm.
-    pub fn last_cache_use(&self) -> Option<Usage> {
-        let outlines = self.history.outlines();
-        let mut billed = (self.inherited..outlines.len()).rev().filter(|&at| outlines[at].billed != Amounts::default());
-        let at =
-            billed.find(|&at| outlines[at].role == Some(Role::Assistant) || self.raw(at).has("kind", "cache_warm"))?;
-        Some(*self.raw(at).entry().usage?)
+    /// Where Pi would cut to keep this much, if it would find a cut.
+    pub fn pi_cut(&self, keep: Reported, ctx: &dyn Context) -> Option<usize> {
+        let first_kept = self.history.context().first_kept;
+        let cut = self.inherited + ctx.cut_point(first_kept.saturating_sub(self.inherited), keep.0)?;
+        (cut > first_kept && self.history.tokens(first_kept..cut) > 0).then_some(cut)
+    }
+
+    /// When a compaction or a clip of ours last changed what came before some reply.
+    pub fn last_rewrite_ms(&self) -> Option<u64> {
+        let clip = self.history.edits().iter().rfind(|edit| edit.is_ours).map(|edit| edit.position);
+        pi_session::unix_time(&self.raw(self.history.context().compaction.max(clip)?).get("timestamp").text()?)
     }
 
     /// A message as the model sees it now, and Pi's own form of its content.
@@ -104,7 +108,7 @@ impl Branch {
     }
 
     /// What the model sees, as the schedule takes it.
-    pub fn sizes(&self) -> schedule::Context {
+    pub fn sizes(&self) -> schedule::EntrySizes {
         let context = self.history.context();
         let hold = context.compaction.and_then(|at| self.raw(at).get("details").get("holdUntil").parse());
         let head = Head {
@@ -126,7 +130,7 @@ impl Branch {
             can_cut: outline.can_cut,
             reported: outline.reported_tokens.map(Reported::from),
         });
-        schedule::Context::new(head, items)
+        schedule::EntrySizes::new(head, items)
     }
 
     /// Takes note of Pi's entries, without indexing them. Fails with the branch's link if that has changed: then

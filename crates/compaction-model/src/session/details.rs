@@ -25,6 +25,9 @@ pub struct Details {
     /// After an undo, the size up to which no automatic compaction follows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hold_until: Option<u64>,
+    /// Whether the user asked for it, so that it would have been made without us too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub manual: bool,
 }
 
 /// What the method itself stores.
@@ -38,7 +41,15 @@ pub enum Content {
 
 impl Details {
     pub fn new(content: Content) -> Self {
-        Self { content, source: NAME.into(), model: None, chain_entry: None, receipt: None, hold_until: None }
+        Self {
+            content,
+            source: NAME.into(),
+            model: None,
+            chain_entry: None,
+            receipt: None,
+            hold_until: None,
+            manual: false,
+        }
     }
 
     pub fn is_undo(&self) -> bool {

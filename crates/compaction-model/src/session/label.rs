@@ -14,6 +14,9 @@ pub struct Label {
     pub tokens_after: Option<u64>,
     pub waited_ms: u64,
     pub cost: f64,
+    /// Whether the conversation ran on a subscription, where the cost is only a list price.
+    #[serde(default, rename = "onPlan", skip_serializing_if = "std::ops::Not::not")]
+    pub is_on_a_plan: bool,
     /// Fixed words on what failed and what to do, or on what a clip left out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
@@ -41,6 +44,14 @@ impl OwnEntry for Label {
 
 impl Label {
     pub fn new(origin: Origin) -> Self {
-        Self { origin, tokens_before: 0, tokens_after: None, waited_ms: 0, cost: 0.0, warnings: Vec::new() }
+        Self {
+            origin,
+            tokens_before: 0,
+            tokens_after: None,
+            waited_ms: 0,
+            cost: 0.0,
+            is_on_a_plan: false,
+            warnings: Vec::new(),
+        }
     }
 }

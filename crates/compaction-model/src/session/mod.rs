@@ -11,6 +11,8 @@ mod label;
 mod lineage;
 pub mod overlay;
 mod receipt;
+mod savings;
+pub mod thinking;
 
 pub use self::branch::{Branch, newest_first};
 pub use self::choices::Choices;
@@ -22,3 +24,4 @@ pub use self::intent::Intent;
 pub use self::label::{Label, Origin};
 pub use self::lineage::Handoff;
 pub use self::receipt::Receipt;
+pub use self::savings::Savings;

@@ -24,7 +24,9 @@ pub fn apply(pi: &dyn Pi, ctx: &dyn Context, messages: Vec<Data>, drafts: &[Draf
     let after = after.as_ref().unwrap_or(&before);
     let [had, stays] = [&before, after].map(|list| list.iter().map(|(id, _)| &**id).collect::<HashSet<_>>());
 
-    let restored = after.iter().filter(|(id, _)| !had.contains(&**id)).map(|(_, message)| message.clone());
+    let restored = after.iter().filter(|(id, _)| !had.contains(&**id));
+    // Those are the session's own objects, and a hook's messages may be changed in place.
+    let restored = restored.map(|(_, message)| message.with("role", message.get("role")));
     let kept = marks(messages.iter()).zip(&messages).filter_map(|(mark, message)| {
         let Some(id) = ids.get(&mark) else { return Some(message.clone()) };
         let edited = drafts.iter().find_map(|draft| match draft {

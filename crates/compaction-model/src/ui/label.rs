@@ -28,7 +28,9 @@ pub fn sizes(label: &Label) -> String {
 
 pub fn draw(data: &Data) -> Vec<Row> {
     let Some(label) = Label::from_data(&data.json()) else { return Vec::new() };
-    let price = format!("waited {} · {}", duration(label.waited_ms), dollars(label.cost));
+    let cost =
+        if label.cost > 0.0 && !label.is_on_a_plan { format!(" · {}", dollars(label.cost)) } else { String::new() };
+    let price = format!("waited {}{cost}", duration(label.waited_ms));
     // Pi's own line gives the size before, by a count that is not always ours.
     let figures = match (label.origin, label.tokens_after.map(count)) {
         (Origin::Undo, _) => "the history is back; Pi calls that a compaction".into(),

@@ -1,10 +1,8 @@
 //! What a checkpoint kept and cost, as `receipt` and `preview` show it.
 
-use bill::{Alternative, Recording};
 use checkpoint::{Kept, Remark, Tally};
-use pi_common::models::Model;
 use pi_common::text::{bar, count, dollars, duration, label, shorten};
-use schedule::Reported;
+use schedule::Account;
 
 use super::label::{sizes, title};
 use crate::session::{Label, Receipt};
@@ -26,25 +24,25 @@ pub fn text(receipt: &Receipt) -> String {
         lines.extend(remarks.iter().map(|Remark { claim, fact }| format!("  {}\n  → {}", quote(claim), quote(fact))));
     }
     lines.push(format!("Waited {}{worked}", duration(waited_ms)));
-    lines.push(format!("Cost {}; Pi's own, about {}", dollars(cost), dollars(receipt.stock_cost)));
+    if !receipt.label.is_on_a_plan && cost + receipt.stock_cost > 0.0 {
+        lines.push(format!("Cost {}; Pi's own, about {}", dollars(cost), dollars(receipt.stock_cost)));
+    }
     lines.join("\n")
 }
 
-/// What the branch has cost so far, beside the same steps under Pi's own compaction. `None` if nothing has a price.
-pub fn session_cost(recording: &Recording, model: Option<Model>) -> Option<String> {
-    let spent = Some(recording.spent().total()).filter(|&spent| spent > 0.0)?;
-    let window = model.and_then(|model| model.context_window).filter(|&window| window > 0).map(Reported);
-    let stock = recording.replay(&Alternative::Stock, window).dollars;
-    let difference = if stock >= spent {
-        format!("{} saved", dollars(stock - spent))
-    } else {
-        format!("{} more, which later steps may earn back", dollars(spent - stock))
+/// What the session has cost, unless it is on a plan, and what our own compactions have saved.
+pub fn session_cost(account: Account, spent: Option<f64>) -> Vec<String> {
+    let (saved, amount) = match spent {
+        Some(_) => (account.saved(), dollars(account.saved().abs())),
+        None => (account.tokens_saved, format!("{} tokens of input", count(account.tokens_saved.abs() as u64))),
     };
-    Some(format!(
-        "This session so far: {}\nThe same steps in stock Pi: about {}, so {difference}",
-        dollars(spent),
-        dollars(stock)
-    ))
+    let difference = match saved {
+        _ if account.tokens_saved == 0.0 => "none yet; it comes from the steps after an automatic compaction".into(),
+        0.0.. => format!("about {amount} saved"),
+        _ => format!("about {amount} more, which later steps may earn back"),
+    };
+    let so_far = spent.map(|spent| format!("This session so far: {}", dollars(spent)));
+    so_far.into_iter().chain([format!("Difference from stock Pi: {difference}")]).collect()
 }
 
 /// Tokens by kind before and after, on the provider's `scale`, then what became of each kind of fact.

@@ -36,10 +36,10 @@ fn wait_until_ready(pi: &Pi) {
 
 #[test]
 fn the_run_goes_on_while_the_summary_is_written_and_no_entry_is_lost() {
-    let setup = with_files(verified(), 16, 3_000).model(window(64_000));
+    let setup = with_files(verified(), 26, 3_000).model(window(96_000));
     let gate = Gate::new();
     let held = gate.clone();
-    let pi = setup.script(reader(16, move |request| Reply::usual(request).held(&held))).start();
+    let pi = setup.script(reader(26, move |request| Reply::usual(request).held(&held))).start();
     let mark = pi.begin("Read them all.");
     let job = pi.provider.wait_for(Request::is_summary);
     pi.wait_for(mark, |event| event.is("compaction_start"));
@@ -106,9 +106,15 @@ fn it_is_dropped_when_what_it_was_made_for_changes() {
         change(&mut pi);
         assert!(request.was_abandoned());
     }
-    let (pi, _gate, request) = working(configured(json!({"method": "verified"})));
+}
+
+#[test]
+fn what_one_conversation_model_began_serves_the_next() {
+    let (pi, gate, _) = working(configured(json!({"method": "verified"})));
     pi.set_model(CHEAP);
-    assert!(request.was_abandoned());
+    gate.open();
+    pi.compact().unwrap();
+    assert_eq!(summarisers(&pi), [CHAT]);
 }
 
 #[test]
@@ -197,18 +203,24 @@ fn it_never_keeps_print_mode_from_exiting() {
 
 #[test]
 fn finished_notes_are_stored_and_counted_once_and_a_restart_does_not_buy_them_again() {
-    let (mut pi, gate, request) = working(verified().model(Model::new(CHEAP).prices(1.0, 5.0)));
+    let (mut pi, gate, request) = working(
+        configured(json!({"method": "verified", "rules": [{"when": "*", "model": named(CHEAP)}]}))
+            .model(Model::new(CHEAP).prices(1.0, 5.0)),
+    );
     gate.open();
     wait_until_ready(&pi);
-    assert_eq!(footers(&pi), ["compaction: writing notes…", "compaction: notes ready"]);
+    assert_eq!(
+        footers(&pi),
+        ["", ": writing notes…", ": notes ready"].map(|notes| format!("compaction at about 80k{notes}"))
+    );
     pi.restart();
     pi.prompt("And on.");
-    assert_has(&say(&pi, "status"), &["the next summary is ready"]);
+    assert_has(&say(&pi, "status"), &["the next notes are ready"]);
     assert_has(summary(&pi.compact().unwrap()), &["narrative number 0"]);
     assert_eq!(summarisers(&pi), [CHEAP]);
     assert_eq!(pi.entries().iter().filter(|entry| entry["usage"]["input"] == request.tokens).count(), 1);
     assert!(custom(&pi, "ferropi.label")[0]["cost"].as_f64() > Some(0.0));
-    assert_eq!(footers(&pi), ["compaction: notes ready", ""]);
+    assert!(footers(&pi).ends_with(&["compaction at about 80k: notes ready".into(), "compaction at about 80k".into()]));
 }
 
 #[test]

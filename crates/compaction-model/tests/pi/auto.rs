@@ -45,7 +45,7 @@ fn it_neither_waits_for_notes_nor_settles_for_a_digest() {
 #[test]
 fn it_works_in_a_rule_and_with_the_digest() {
     let settings = json!({"method": "digest", "rules": [{"when": "mock/*", "compactAt": "auto"}]});
-    assert_eq!(run(priced(configured(settings)), 60, Reply::usual).compactions().len(), 1);
+    assert_eq!(run(priced(configured(settings)), 50, Reply::usual).compactions().len(), 1);
 }
 
 #[test]
@@ -67,5 +67,7 @@ fn once_the_cache_has_gone_cold_the_next_request_is_compacted_first() {
     wait_for_footer(&pi, 0, "notes ready");
     pi.prompt("I am back.");
     let steps = pi.provider.requests_to(CHAT);
+    let label = custom(&pi, "ferropi.label").remove(0);
+    assert!(pi.compactions()[0]["tokensBefore"] == label["tokensBefore"] && label["warnings"].is_null());
     assert!(steps[1].tokens < steps[0].tokens * 3 / 4 && pi.compactions().len() == 1);
 }

@@ -8,7 +8,8 @@ use crate::scene::*;
 fn a_picked_model_is_saved_and_outlives_a_reload() {
     let pi = installed().model(Model::new("keyless/model").without_credentials()).session(&whole_turns(8)).start();
     let events = pi.will_answer([Answer::Pick(CHEAP.into())]).command("/compaction-model");
-    assert_eq!(events.dialogs()[0]["options"], json!(["mock/chat · 200k · suggested", "mock/cheap · 200k"]));
+    assert_eq!(events.dialogs()[0]["options"].as_array().unwrap()[1..], ["mock/chat · 200k", "mock/cheap · 200k"]);
+    assert_has(events.dialogs()[0]["title"].as_str().unwrap(), &["gets the text of every hosted session"]);
     assert_has(&events.text(), &["Saved.", FILE, "method verified"]);
     assert_eq!(
         pi.home.read_agent(FILE).unwrap(),
@@ -156,19 +157,19 @@ fn in_print_mode_commands_print_and_leave_the_conversation_alone() {
 }
 
 #[test]
-fn one_command_sets_up_any_of_three_ways_and_suggests_a_capable_cheap_model() {
+fn one_command_sets_up_any_of_three_ways_and_suggests_the_conversations_own_model() {
     let protocol = Protocol::Anthropic;
     let pi = installed().on(protocol).conversation(protocol.large()).agent_file(FILE, json!({"ahead": false})).start();
     let ways = [
-        ("lowest bill", json!({"method": "verified", "compactAt": "auto"})),
+        ("when it pays", json!({"method": "verified", "compactAt": "auto"})),
         ("window is full", json!({"method": "verified"})),
         ("Pi's own", json!({})),
     ];
     for (way, mut expected) in ways {
         let events =
             pi.will_answer([Answer::Pick("suggested".into()), Answer::Pick(way.into())]).command("/compaction-model");
-        assert_has(events.dialogs()[0]["options"][0].as_str().unwrap(), &[protocol.small(), "$"]);
-        (expected["model"], expected["ahead"]) = (named(protocol.small()), false.into());
+        assert_has(events.dialogs()[0]["options"][0].as_str().unwrap(), &["own model", "nowhere new"]);
+        (expected["model"], expected["ahead"]) = ("inherit".into(), false.into());
         assert_eq!(saved(&pi), expected);
     }
 }

@@ -27,7 +27,7 @@ fn next_request(pi: &Pi, text: &str) -> String {
 
 #[test]
 fn preview_names_model_size_and_price_and_changes_nothing() {
-    let pi = worked(verified().model(Model::new(CHEAP).prices(1.0, 5.0)));
+    let pi = worked(priced(verified()));
     let entries = pi.entries();
     assert_has(
         &say(&pi, "preview"),

@@ -1,6 +1,6 @@
 //! What every checkpoint keeps, and what `session_recall` gives back.
 
-use testkit::{Draft, Pi, Reply, Setup, generate, json, real_sessions};
+use testkit::{Draft, Pi, Reply, Setup, generate, json};
 
 use crate::scene::*;
 
@@ -25,7 +25,7 @@ fn cycling(setup: Setup) -> Pi {
 #[testkit::needs(sessions)]
 #[test]
 fn real_sessions_digest_with_no_request_and_the_run_goes_on() {
-    for path in real_sessions() {
+    for path in sessions_to_compact() {
         let pi = digest().session_file(&path).start();
         let compaction = pi.compact().unwrap();
         assert_eq!(compaction["details"]["method"], "digest");

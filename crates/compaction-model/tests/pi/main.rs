@@ -2,6 +2,7 @@
 
 mod ahead;
 mod auto;
+mod beside;
 mod cached;
 mod chains;
 mod classifier;
@@ -11,6 +12,7 @@ mod crashes;
 mod failures;
 mod handoff;
 mod ledger;
+mod local;
 mod providers;
 mod random;
 mod real_model;

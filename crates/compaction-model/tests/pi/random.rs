@@ -1,9 +1,10 @@
 //! Everything at once, in a seeded random order.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use fastrand::Rng;
-use testkit::{Model, Pi, Protocol, Reply, Request, SUMMARY, Value, json};
+use testkit::{Model, Pi, Protocol, Reply, Request, SUMMARY, Setup, Value, json};
 
 use crate::scene::*;
 
@@ -57,9 +58,11 @@ fn run(seed: u64, window_tokens: usize, protocol: Protocol, mut settings: Value)
         settings["model"] = named(CHEAP);
     }
     let chosen = format!("mock/{}", settings["model"]["model"].as_str().unwrap());
+    let chat = window(window_tokens).prices(5.0, 25.0).cache_prices(0.5, 6.25).reasoning();
+    let chat = chat.one_slot().binds_thinking().cache_lasts(Duration::from_millis(500));
     let models = [
-        window(window_tokens).prices(5.0, 25.0).cache_prices(0.5, 6.25),
-        Model::new(CHEAP).window(32_000),
+        if seed.is_multiple_of(3) { chat.forgets_reasoning() } else { chat },
+        Model::new(CHEAP).window(32_000).one_slot(),
         Model::new(SECOND),
         Model::new("other/unchosen"),
         Model::classifier(JUDGE),
@@ -68,7 +71,8 @@ fn run(seed: u64, window_tokens: usize, protocol: Protocol, mut settings: Value)
     let setup = FILE_TOKENS
         .iter()
         .fold(setup, |setup, &tokens| setup.project_file(&format!("{tokens}.txt"), bulk(tokens, tokens)));
-    let mut pi = setup.on(protocol).script(script(seed)).start();
+    let setup = ["todo.ts", "plan-mode", "subagent"].into_iter().fold(setup, Setup::example);
+    let mut pi = setup.args(&["--thinking", "low"]).on(protocol).script(script(seed)).start();
     let (mut rng, mut has_compacted) = (Rng::with_seed(seed), false);
     for step in 0..STEPS {
         act(&mut pi, &mut rng, step, window_tokens);
@@ -80,7 +84,9 @@ fn run(seed: u64, window_tokens: usize, protocol: Protocol, mut settings: Value)
         }
     }
     pi.provider.requests().iter().for_each(|request| check_request(request, &chosen));
-    pi.provider.assert_none_refused();
+    // The model's name does not say that it binds its thinking, so each start of the extension may have to find out.
+    let refusals: Vec<_> = pi.provider.requests().iter().filter_map(|request| request.refusal.clone()).collect();
+    assert!(refusals.iter().all(|refusal| refusal.contains("is bound")) && refusals.len() < 20, "{refusals:?}");
     check_no_fault(&pi);
     assert!(has_compacted);
 }
@@ -102,11 +108,12 @@ fn script(seed: u64) -> impl FnMut(&Request) -> Reply + Send {
                 Reply::classify(request, |_, _| ["exact_contents", "obsolete"][rng.usize(..2)].into())
             }
             (true, 1) => Reply::text(""),
-            (true, 8..) => Reply::text(SUMMARY).after(std::time::Duration::from_millis(50)),
+            (true, 8..) => Reply::text(SUMMARY).after(Duration::from_millis(50)),
             (true, _) => Reply::text(SUMMARY),
             _ if last.starts_with("Hang") => Reply::hang(),
             _ if last.starts_with("Fail") => Reply::error(500, ""),
             (_, 0..3) => Reply::tool("read", read(&mut rng)),
+            (_, 4) => Reply::tool("todo", json!({"action": "add", "text": "Write the docs"})),
             (_, 3) => (0..rng.u8(1..8))
                 .fold(Reply::tool("read", read(&mut rng)), |reply, _| reply.and_tool("read", read(&mut rng))),
             _ => Reply::text("Done."),

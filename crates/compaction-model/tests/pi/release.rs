@@ -46,6 +46,18 @@ fn a_hand_off_survives_a_restart_and_recall_reaches_its_parent() {
     assert_has(&recall(&pi, json!({"query": "Answer"})), &["Answer 1."]);
 }
 
+/// This leans on Pi's session and its settings, which no extension API gives, so each Pi must show it anew.
+#[test]
+fn pi_makes_an_early_compaction_and_one_that_it_does_not_make_is_announced() {
+    for (enabled, heard) in [(true, &["before 16384", "after"][..]), (false, &["after"])] {
+        let setup = configured(json!({"method": "digest", "compactAt": 45_000})).extension(LISTENER);
+        let setup = with_files(setup, 9, 6_000).settings(json!({"compaction": {"enabled": enabled}}));
+        let pi = setup.script(reader(9, Reply::usual)).start();
+        assert_eq!(pi.prompt("Read them all.").of("compaction_end").len(), usize::from(enabled));
+        assert_eq!(custom(&pi, "heard"), heard);
+    }
+}
+
 /// This leans on a method of Pi's that no extension API names, so each Pi must show it anew.
 #[test]
 fn the_conversation_model_writes_notes_from_the_prompt_as_it_was_really_sent() {

@@ -8,6 +8,12 @@ pub const CHAT: &str = "mock/chat";
 pub const CHEAP: &str = "mock/cheap";
 pub const CANCELLED: &str = "Compaction cancelled";
 
+/// Another extension, which writes down what it hears of compactions.
+pub const LISTENER: &str = r#"export default (pi) => {
+    pi.on("session_before_compact", (event) => void pi.appendEntry("heard", `before ${event.preparation.settings.reserveTokens}`));
+    pi.on("session_compact", () => void pi.appendEntry("heard", "after"));
+}"#;
+
 pub fn installed() -> Setup {
     Pi::with(&["compaction-model"])
 }
@@ -39,6 +45,11 @@ pub fn auto() -> Setup {
     priced(configured(json!({"method": "verified", "model": named(CHEAP), "compactAt": "auto"})))
 }
 
+/// The recommended settings, at Claude's prices.
+pub fn recommended() -> Setup {
+    priced(configured(json!({"method": "verified", "model": "inherit", "compactAt": "auto"})))
+}
+
 pub fn priced(setup: Setup) -> Setup {
     setup.model(Model::new(CHAT).prices(5.0, 25.0).cache_prices(0.5, 6.25)).model(Model::new(CHEAP).prices(1.0, 5.0))
 }
@@ -55,6 +66,12 @@ pub fn window(tokens: usize) -> Model {
 /// Pi's settings for a tail of this size.
 pub fn keeping(tokens: usize) -> Value {
     json!({"compaction": {"keepRecentTokens": tokens}})
+}
+
+/// The real sessions but those that end in a compaction, where Pi makes no other.
+pub fn sessions_to_compact() -> Vec<std::path::PathBuf> {
+    let is_compacted = |text: String| text.lines().next_back().unwrap().starts_with(r#"{"type":"compaction""#);
+    testkit::real_sessions().into_iter().filter(|path| !is_compacted(std::fs::read_to_string(path).unwrap())).collect()
 }
 
 /// Source code of about this many of the provider's tokens.
@@ -92,7 +109,7 @@ pub fn with_files(setup: Setup, count: usize, tokens: usize) -> Setup {
 /// A conversation model that reads `steps` of the files, one a step, and then ends. Others answer as `other` does.
 pub fn reader(steps: usize, mut other: impl FnMut(&Request) -> Reply + Send) -> impl FnMut(&Request) -> Reply + Send {
     let mut taken = 0..steps;
-    move |request| match request.tools.is_empty() {
+    move |request| match request.tools.is_empty() || is_from_cache(request) {
         true => other(request),
         false => taken
             .next()
@@ -103,6 +120,16 @@ pub fn reader(steps: usize, mut other: impl FnMut(&Request) -> Reply + Send) -> 
 /// Whether it asks the conversation model for notes, after its own prompt.
 pub fn is_from_cache(request: &Request) -> bool {
     request.messages.last().is_some_and(|last| last.text.starts_with("Stop the task here."))
+}
+
+/// Notes, whichever way they are asked for.
+pub fn notes(_: &Request) -> Reply {
+    Reply::text(testkit::SUMMARY)
+}
+
+/// Has the clock of Pi and its extensions jump ahead.
+pub fn let_minutes_pass(pi: &Pi, minutes: u64) {
+    pi.eval(&format!("const now = Date.now; Date.now = () => now() + {minutes} * 60_000"));
 }
 
 /// What `/compaction-model` answers.

@@ -43,3 +43,27 @@ fn an_expired_key_stays_on_screen_with_what_to_do() {
 fn the_hint_outlasts_the_redraw_after_a_stock_compaction() {
     installed().session(&split_turn()).terminal(100, 40).submit("/compact").wait_for("/compaction-model sets up");
 }
+
+#[testkit::needs(tmux)]
+#[test]
+fn enter_twice_sets_it_up_and_the_footer_foretells_an_early_compaction() {
+    let terminal = with_files(priced(installed()), 50, 1_000).script(reader(50, notes)).terminal(90, 30);
+    assert_has(
+        &terminal.submit("/compaction-model").see("Who summarises?"),
+        &["→   The conversation's own", "nowhere new"],
+    );
+    terminal.press("Down").see("every hosted session");
+    terminal.press("Up").press("Enter").see("How?");
+    terminal.press("Enter").see("compaction at about");
+    terminal.submit("Read them all.").wait_for("Done.");
+    assert_has(&terminal.resize(90, 120).see("Summary · "), &["Compacted from"]);
+}
+
+#[testkit::needs(tmux)]
+#[test]
+fn a_subcommand_that_is_typed_out_runs_at_the_first_enter() {
+    let terminal = verified().terminal(80, 30);
+    terminal.type_text("/compaction-model stat").wait_for("where this session stands");
+    terminal.type_text("us").wait_until(|screen| !screen.contains("where this session stands"));
+    terminal.press("Enter").wait_for("This session: on");
+}

@@ -1,6 +1,6 @@
 //! Pi's own summary, on the chosen model.
 
-use testkit::{Draft, Gate, Model, Pi, Reply, Setup, generate, json, real_sessions};
+use testkit::{Draft, Gate, Model, Pi, Reply, Setup, generate, json};
 
 use crate::scene::*;
 
@@ -46,7 +46,7 @@ fn a_generated_session_compacts_as_in_stock_pi() {
 #[test]
 fn real_sessions_compact_as_in_stock_pi() {
     // Pi sees nothing before a damaged line, so it may send a result without its call, which is refused.
-    let mut sessions = real_sessions();
+    let mut sessions = sessions_to_compact();
     sessions.retain(|path| {
         let pi = Pi::stock().model(Model::new(CHAT).window(400_000)).session_file(path).start();
         pi.prompt("Go on.");

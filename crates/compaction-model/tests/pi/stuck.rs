@@ -26,7 +26,7 @@ fn after_escape_from_a_stalled_summariser_the_next_run_is_not_blocked() {
     let pi = with_files(verified(), 12, 6_000).model(window(64_000)).script(reader(12, stall)).start();
     let mark = pi.begin("Read them all.");
     pi.wait_for(mark, |event| event.is("compaction_start"));
-    say(&pi, "pins");
+    pi.provider.wait_for(Request::is_summary);
     pi.abort();
     pi.settle(mark);
     assert_eq!(pi.prompt("Go on.").answer().unwrap(), "Done.");

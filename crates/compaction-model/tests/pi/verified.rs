@@ -1,6 +1,6 @@
 //! The `verified` method, and what happens when it fails.
 
-use testkit::{Draft, Model, Pi, Reply, SUMMARY, generate, json, real_sessions};
+use testkit::{Draft, Model, Pi, Reply, SUMMARY, generate, json};
 
 use crate::scene::*;
 
@@ -42,7 +42,7 @@ fn one_request_with_the_ends_of_each_payload_and_no_thinking_writes_the_notes() 
 #[testkit::needs(sessions)]
 #[test]
 fn real_sessions_fit_even_a_small_summariser() {
-    for path in real_sessions() {
+    for path in sessions_to_compact() {
         let pi = verified().model(Model::new(CHEAP).window(12_000)).session_file(&path).start();
         assert_eq!(pi.compact().unwrap()["details"]["method"], "verified");
         assert!(pi.provider.requests().iter().all(|request| !request.overflowed && request.max_tokens > Some(500)));
@@ -165,7 +165,7 @@ fn a_credential_reaches_neither_the_summariser_the_summary_nor_recall() {
 
 #[test]
 fn the_label_gives_sizes_and_cost() {
-    let pi = verified().model(Model::new(CHEAP).prices(1.0, 5.0)).session(&generate::session(3, 400_000)).start();
+    let pi = priced(verified()).session(&generate::session(3, 400_000)).start();
     let compaction = pi.compact().unwrap();
     let label = custom(&pi, "ferropi.label").remove(0);
     assert_eq!(label["cost"], compaction["usage"]["cost"]["total"]);

@@ -68,7 +68,7 @@ pub trait Pi {
     /// [`subscribe_once_used`](Self::subscribe_once_used), but the event also comes while a file of this name is in
     /// the agent folder or the project's `.pi`.
     fn subscribe_if_file(&self, event: &str, name: &str);
-    /// Starts or stops keeping what [`Context::sent_payload`] gives.
+    /// Starts or stops keeping what [`Context::take_payloads`] gives.
     fn watch_payloads(&self, on: bool);
     /// Ends a subscription, if there is one.
     fn unsubscribe(&self, event: &str);
@@ -87,6 +87,12 @@ pub trait Pi {
     fn set_active_tools(&self, names: &[String]);
     /// Pi's own compaction settings for a conversation model.
     fn compaction_settings(&self, model: Option<&Model>) -> Result<CompactionSettings, Thrown>;
+    /// Has Pi's next check of its threshold find a compaction due. False on a Pi where that cannot be done.
+    fn lower_threshold(&self) -> bool;
+    /// Takes that back, if the check has not come.
+    fn restore_threshold(&self);
+    /// Sends every extension `session_compact` for an entry that Pi did not make.
+    async fn announce_compaction(&self, entry: &Data);
     /// Pi's settings, the project's merged into the global ones. Each call copies them.
     fn settings(&self) -> Data;
     /// Pi's settings for requests.
@@ -119,6 +125,8 @@ pub trait Pi {
     fn print(&self, line: &str);
     /// Milliseconds on a clock that never goes back.
     fn clock(&self) -> f64;
+    /// The Unix time in milliseconds, as entries have it.
+    fn now(&self) -> u64;
     /// Waits, without keeping the process alive.
     async fn sleep(&self, milliseconds: f64);
     /// Waits, and keeps the process alive meanwhile.
@@ -189,8 +197,9 @@ pub trait Context {
     async fn set_model(&self, model: &Selection) -> bool;
     /// The user's shortlist from `--models` or `enabledModels`; empty if there is none.
     fn scoped_models(&self) -> Vec<Model>;
-    /// The body of the conversation's latest request since [`Pi::watch_payloads`], as every extension left it.
-    fn sent_payload(&self) -> Option<Data>;
+    /// The bodies that Pi has sent for the conversation since the last call, as every extension left them. It takes
+    /// [`Pi::watch_payloads`].
+    fn take_payloads(&self) -> Vec<Data>;
     /// The system prompt.
     fn system_prompt(&self) -> String;
     /// Pi's count of the tokens in the context, and of the window. It walks the whole branch.
@@ -202,6 +211,8 @@ pub trait Context {
     fn entry(&self, id: &str) -> Option<Data>;
     /// The entries of the active branch, root first.
     fn branch(&self) -> Data;
+    /// Up to `most` of the entries of all branches, in the order of the file, after the first `skip`.
+    fn entries(&self, skip: usize, most: usize) -> Vec<Data>;
     /// The `data` of the branch's custom entries of one type, oldest first.
     fn custom_data(&self, custom_type: &str) -> Vec<Data>;
     /// What the model would see if `extra` entries followed the branch: a list of `{sourceEntry, messages}`.

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 
+use super::address::is_private;
 use super::model::{Kind, Level, Model, Selection, Unusable};
 use crate::foreign::{Data, Signal, Task, Thrown};
 
@@ -16,6 +17,15 @@ pub trait Catalog {
     async fn available(&self, kind: Kind) -> Vec<Model>;
     /// Whether credentials are configured for a model.
     fn has_credentials(&self, model: &Model) -> bool;
+    /// The host of a model whose provider the user or an extension has added.
+    fn own_host(&self, model: &Model) -> Option<String>;
+    /// Whether a model is reached through a login, and not by a key.
+    fn is_using_login(&self, model: &Model) -> bool;
+    /// Whether a model has no price, and a provider of the user's own on a loopback or private address. It may still
+    /// be a gateway, so this must never grant it anything.
+    fn is_local(&self, model: &Model) -> bool {
+        !model.is_priced() && self.own_host(model).is_some_and(|host| is_private(&host))
+    }
     /// The reasoning levels that a chat model advertises.
     fn levels(&self, model: &Model) -> Vec<Level>;
     /// The nearest level that a chat model advertises.

@@ -1,5 +1,6 @@
 //! Which model the user chose, and whether it can be used as chosen.
 
+mod address;
 mod catalog;
 mod model;
 

@@ -61,6 +61,8 @@ pub struct Model {
     pub name: String,
     /// The protocol that Pi speaks to it.
     pub api: String,
+    /// Where requests to it go.
+    pub base_url: String,
     /// Its window in tokens, if the catalog gives a whole number.
     pub context_window: Option<u64>,
     /// Its longest reply in tokens, if the catalog gives a whole number.
@@ -79,6 +81,8 @@ pub struct Model {
     pub cache_seconds: Option<f64>,
     /// Whether it reads images.
     pub takes_images: bool,
+    /// Whether Pi has the provider drop thinking that no longer follows the prompt it was written for.
+    pub drops_stale_thinking: bool,
 }
 
 /// Dollars for a million tokens of each kind, for the whole of a request whose input is above a size.
@@ -142,6 +146,16 @@ impl Model {
     /// Whether it only routes to other models.
     pub fn is_virtual(&self) -> bool {
         self.api == "pi-virtual"
+    }
+
+    /// Whether the catalog has a price for it.
+    pub fn is_priced(&self) -> bool {
+        self.input_price > 0.0
+    }
+
+    /// Whether it is one of Anthropic's, on any route.
+    pub fn is_claude(&self) -> bool {
+        self.id.to_lowercase().contains("claude")
     }
 
     /// The selection that names it.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::host::Thrown;
+use crate::host::{Data, Pi, Thrown};
 
 /// How Pi's errors start when it has no usable credential, and so sends nothing.
 const NO_CREDENTIAL: [&str; 5] =
@@ -109,6 +109,13 @@ impl Failure {
     /// Both, as two sentences.
     pub fn explain(self, reader: Reader) -> String {
         format!("{}. {}", capitalised(&self.what()), self.remedy(reader))
+    }
+
+    /// Why a reply of the conversation's own ended in an error.
+    pub fn of_reply(pi: &dyn Pi, reply: &Data) -> Self {
+        let text = &reply.get("errorMessage").text().unwrap_or_default();
+        let (is_overflow, pi_would_retry) = (pi.is_overflow(reply), pi.is_retryable(reply));
+        Self::of(&Evidence { text, status: None, asks_to_wait: false, is_overflow, pi_would_retry })
     }
 
     pub(super) fn of(evidence: &Evidence<'_>) -> Self {

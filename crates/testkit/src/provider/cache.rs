@@ -1,16 +1,17 @@
 //! The prompt cache: the longest prefix of whole messages that an earlier request to the model had too.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Instant;
 
 use serde_json::Value;
 
 use super::request::Request;
 use crate::{Model, Protocol};
 
-/// The hash of each prefix that was seen.
+/// The hash of each prefix that was seen, and when it last was.
 #[derive(Default)]
-pub struct Cache(HashSet<u64>);
+pub struct Cache(HashMap<u64, Instant>);
 
 impl Cache {
     /// The tokens that a request reads from the cache, and those that it pays to write.
@@ -27,10 +28,17 @@ impl Cache {
         }
         let mut hasher = DefaultHasher::new();
         (&request.model, &request.system, tools).hash(&mut hasher);
-        let mut unread = if self.0.insert(hasher.finish()) { request.tokens } else { 0 };
-        for message in &request.messages {
+        let mut is_new = |hash| {
+            let last = self.0.insert(hash, request.at);
+            last.is_none_or(|last| model.habits.cache_lasts.is_some_and(|lifetime| request.at - last > lifetime))
+        };
+        let last_user = request.messages.iter().rposition(|message| message.role == "user");
+        let mut unread = if is_new(hasher.finish()) { request.tokens } else { 0 };
+        for (position, message) in request.messages.iter().enumerate() {
+            (model.habits.forgets_reasoning && message.role == "assistant" && Some(position) < last_user)
+                .hash(&mut hasher);
             (&message.role, &message.text, message.arguments().collect::<Vec<_>>(), message.images()).hash(&mut hasher);
-            unread += if self.0.insert(hasher.finish()) { message.tokens() } else { 0 };
+            unread += if is_new(hasher.finish()) { message.tokens() } else { 0 };
         }
         let unread = unread.min(request.tokens);
         (request.tokens - unread, if charges_writes { unread } else { 0 })

@@ -39,6 +39,8 @@ pub struct Request {
     pub overflowed: bool,
     /// Why the real service would have refused it. The script never saw it, and Pi got a 400.
     pub refusal: Option<String>,
+    /// Its model has one slot, which was taken. The script never saw it, and Pi got a 429.
+    pub was_busy: bool,
     /// Its tokens that were read from the prompt cache.
     pub cache_read: usize,
     /// Its tokens that were written to the cache at a price.
@@ -49,6 +51,8 @@ pub struct Request {
     pub authorization: String,
     /// The body in its protocol's form, or `{state, questions}` for a classifier.
     pub json: Value,
+    /// What its reply's thinking is bound to, or empty.
+    pub(super) binding: String,
     pub(super) end: Arc<OnceLock<End>>,
 }
 
@@ -160,11 +164,13 @@ impl Request {
             tokens: 0,
             overflowed: false,
             refusal: None,
+            was_busy: false,
             cache_read: 0,
             cache_write: 0,
             authorization: arrival.headers.get("authorization").cloned().unwrap_or_default(),
             headers: arrival.headers,
             json,
+            binding: String::new(),
             end: Arc::default(),
         };
         let tools: usize = prompt.tools.iter().map(|tool| count_tokens(&tool.to_string())).sum();

@@ -23,6 +23,7 @@ pub struct Stage {
     pub script_panicked: bool,
     pub is_closed: bool,
     models: Vec<Model>,
+    in_flight: Vec<Arc<Request>>,
     counts: HashMap<String, usize>,
     /// What Anthropic's threads and Codex's sockets keep, by the id of the reply that ends it.
     histories: HashMap<String, Prompt>,
@@ -44,6 +45,7 @@ impl Stage {
             script_panicked: false,
             is_closed: false,
             models: models.to_vec(),
+            in_flight: Vec::new(),
             counts: HashMap::new(),
             histories: HashMap::new(),
         }
@@ -61,12 +63,21 @@ impl Stage {
         request.index = std::mem::replace(count, *count + 1);
         request.overflowed = model.fields["contextWindow"].as_u64().is_some_and(|most| request.tokens as u64 > most);
         request.refusal = wire::refusal(&request, &prompt, model.always_thinks());
-        if model.is_cached() && request.refusal.is_none() && !request.overflowed {
+        if model.habits.binds_thinking {
+            wire::bind_thinking(&mut request);
+        }
+        self.in_flight.retain(|other| other.end.get().is_none());
+        let provider = |request: &Request| request.model.split('/').next().map(str::to_owned);
+        request.was_busy =
+            model.habits.has_one_slot && self.in_flight.iter().any(|other| provider(other) == provider(&request));
+        if model.is_cached() && !request.was_busy && request.refusal.is_none() && !request.overflowed {
             (request.cache_read, request.cache_write) = self.cache.visit(&request, &prompt.tools, &model);
         }
         let request = Arc::new(request);
         self.requests.push(request.clone());
+        self.in_flight.extend((!request.was_busy).then(|| request.clone()));
         let reply = match &request.refusal {
+            _ if request.was_busy => Reply::error(429, "The server takes one request at a time."),
             Some(reason) => Reply::error(400, reason),
             None if request.overflowed => Reply::overflow(),
             None => self.play(&request),

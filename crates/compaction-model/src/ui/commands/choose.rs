@@ -1,46 +1,49 @@
 //! The subcommands that save settings.
 
 use pi_common::host::{Catalog, Pi};
-use pi_common::models::{Kind, Level, Selection, choosable};
-use pi_common::picker::{Choices, ask_suggesting};
-use pi_common::tier;
+use pi_common::models::{Kind, Level, Selection};
+use pi_common::picker::{Choices, OwnModel, Picked, ask_beside_own};
 
 use super::command::{Answer, Command};
 use super::show;
-use crate::config::settings::{self, Change, Choice, CompactAt, Method, Settings};
+use crate::config::settings::{self, Change, Choice, CompactAt, Method, Settings, Tier};
 
-/// A summariser with a smaller window needs several requests for one span.
-const LEAST_WINDOW: u64 = 128_000;
+const OWN_MODEL: OwnModel = OwnModel {
+    why: "It rereads its own cache, so it is cheap, and your text goes nowhere new.",
+    otherwise: "Any other model gets the text of every hosted session, on any provider.",
+};
 
 /// What the set-up offers once a model is picked, the best first.
 const WAYS: [(&str, Option<Method>, Option<CompactAt>); 3] = [
-    ("Best memory, lowest bill: compact when it pays", Some(Method::Verified), Some(CompactAt::Auto)),
+    ("Best memory, least money or quota: compact when it pays", Some(Method::Verified), Some(CompactAt::Auto)),
     ("Best memory: compact only when the window is full", Some(Method::Verified), None),
     ("Pi's own summary, with its wait", None, None),
 ];
 
 pub async fn set_up(command: Command<'_>) -> Answer {
-    let Command { parts, ctx } = command;
-    let current = saved_model(&*parts.pi).ok();
-    let allowed = choosable(&*ctx.catalog(), Kind::Chat).await;
-    let suggested = ctx.model().map(|active| tier::suggest(&active, &allowed, LEAST_WINDOW).selection());
+    let Command { state, ctx } = command;
+    let current = saved_model(&*state.pi).ok();
     let choices =
         Choices { title: "Who summarises?", kind: Kind::Chat, shortlist: Vec::new(), current: current.as_ref() };
-    let Some(model) = ask_suggesting(parts.pi.clone(), ctx, choices, suggested.as_ref()).await? else {
-        return Ok(None);
+    let choice = match ask_beside_own(state.pi.clone(), ctx, choices, OWN_MODEL).await? {
+        Some(Picked::Own) => Choice::Tier(Tier::Inherit),
+        Some(Picked::Other(model)) => Choice::Exact(model.selection()),
+        None => return Ok(None),
     };
-    let mut changes = vec![Change::Model(Some(Choice::Exact(model.selection())))];
+    let title = match choice {
+        Choice::Tier(_) => "How? (Escape saves only the model)",
+        Choice::Exact(_) => "How? (Escape saves only the model. Under Pi's own summary it gets local sessions too.)",
+    };
+    let mut changes = vec![Change::Model(Some(choice))];
     let ways = WAYS.map(|(text, ..)| text.to_owned());
-    if let Some((_, method, compact_at)) =
-        ctx.select("How? (Escape saves only the model)", &ways).await.map(|way| WAYS[way])
-    {
+    if let Some((_, method, compact_at)) = ctx.select(title, &ways).await.map(|way| WAYS[way]) {
         changes.extend([Change::Method(method), Change::CompactAt(compact_at)]);
     }
     save(command, Change::All(changes)).await
 }
 
 pub async fn pick_reasoning(command: Command<'_>) -> Answer {
-    let (current, levels) = levels(&*command.parts.pi, &*command.ctx.catalog())?;
+    let (current, levels) = levels(&*command.state.pi, &*command.ctx.catalog())?;
     let names: Vec<String> = levels.iter().map(|level| level.name().into()).collect();
     let title = format!("Reasoning for compaction (current: {})", current.name());
     if !command.has_ui() {
@@ -54,7 +57,7 @@ pub async fn pick_reasoning(command: Command<'_>) -> Answer {
 
 pub async fn save(command: Command<'_>, change: Change) -> Answer {
     command.ctx.wait_for_idle().await;
-    let (pi, catalog) = (&*command.parts.pi, command.ctx.catalog());
+    let (pi, catalog) = (&*command.state.pi, command.ctx.catalog());
     let check = move |kind, selection: &Selection| {
         selection.resolve(&*catalog, kind).map(drop).map_err(|fault| fault.about(&selection))
     };

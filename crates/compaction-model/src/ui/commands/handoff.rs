@@ -15,25 +15,25 @@ use crate::session::{Choices, Draft, Handoff, Label, Origin, OwnEntry};
 const STAYED: &str = "No hand-off was made, and this session is as it was.";
 
 pub async fn handoff(command: Command<'_>, task: Option<&str>) -> Answer {
-    let Command { parts, ctx } = command;
+    let Command { state, ctx } = command;
     ctx.wait_for_idle().await;
-    let (plan, room) = &command.checkpoint_room("handoff").await?;
+    let (plan, measured) = &command.measure_for("handoff").await?;
     let parent = ctx.session_file().ok_or("handoff needs a saved session, and Pi was started with --no-session.")?;
     let last_message =
-        || parts.session.branch().history.outlines().iter().rfind(|it| it.tokens > 0).map(|it| it.id.clone());
+        || state.session.branch().history.outlines().iter().rfind(|it| it.tokens > 0).map(|it| it.id.clone());
     let leaf = last_message().ok_or("There is nothing to hand off yet.")?;
 
-    let (focus, signal) = (&plan.focus(task).unwrap_or_default(), parts.pi.new_signal());
+    let (focus, signal) = (plan.focus(task).unwrap_or_default(), state.pi.new_signal());
     let compaction = Compaction {
-        parts,
+        state,
         ctx,
         plan,
-        room,
+        measured,
         focus,
         is_manual: true,
         pi_is_asking: false,
         signal: signal.clone(),
-        started_ms: parts.pi.clock(),
+        started_ms: state.pi.clock(),
     };
     let compacted = show_while(ctx, "Writing the hand-off…", move || signal.abort(), compaction.of_all()).await;
     let compacted = match compacted {
@@ -43,13 +43,13 @@ pub async fn handoff(command: Command<'_>, task: Option<&str>) -> Answer {
         compacted => compacted.map_err(|failures| describe(STAYED, &failures))?,
     };
     compacted.meter.record();
-    drop(parts.session.sync(ctx).await);
+    drop(state.session.sync(ctx).await);
     if last_message() != Some(leaf) || !ctx.is_idle() {
         return Err(format!("{STAYED} It went on while the checkpoint was written; try again."));
     }
 
     let entries = {
-        let branch = parts.session.branch();
+        let branch = state.session.branch();
         let link = Handoff {
             parent: parent.clone(),
             session_id: ctx.session_id(),
@@ -60,7 +60,7 @@ pub async fn handoff(command: Command<'_>, task: Option<&str>) -> Answer {
         let first_request =
             first_request.filter_map(|at| branch.shown(at)).next().map(|(message, _)| message.text().into_owned());
         let subject = task.or(first_request.as_deref()).unwrap_or_default();
-        opening(compacted, &link, &Choices::now(&*parts.pi, ctx), branch.history.pins(), subject)
+        opening(compacted, &link, &Choices::now(&*state.pi, ctx), branch.history.pins(), subject)
     };
     let notice = "This session starts from a checkpoint of the last one, and session_recall reaches back into it.";
     let (notice, editor_text) = (Some(notice.into()), task.map(Into::into));

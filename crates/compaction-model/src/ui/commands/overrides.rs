@@ -8,7 +8,7 @@ use crate::config::Overrides;
 use crate::models::Summariser;
 
 pub fn switch(command: Command<'_>, off: bool) -> Answer {
-    Overrides::change(&*command.parts.pi, |overrides| overrides.off = off);
+    Overrides::change(&*command.state.pi, |overrides| overrides.off = off);
     let text = if off {
         "Off for this session: Pi compacts on the conversation model. /compaction-model on undoes it."
     } else {
@@ -18,13 +18,13 @@ pub fn switch(command: Command<'_>, off: bool) -> Answer {
 }
 
 pub async fn pick(command: Command<'_>) -> Answer {
-    let Command { parts, ctx } = command;
+    let Command { state, ctx } = command;
     let chain = Summariser::all(&command.plan().unwrap_or_default(), ctx).await;
     let current = chain.into_iter().next().and_then(Result::ok).map(|summariser| summariser.model.selection());
     let shortlist = ctx.scoped_models().iter().map(Model::selection).collect();
     let choices =
         Choices { title: "Who summarises in this session?", kind: Kind::Chat, shortlist, current: current.as_ref() };
-    ask(parts.pi.clone(), ctx, choices).await?.map_or(Ok(None), |model| choose(command, Some(model.selection())))
+    ask(state.pi.clone(), ctx, choices).await?.map_or(Ok(None), |model| choose(command, Some(model.selection())))
 }
 
 /// `name` is `provider/model`, or an id that only one model of the shortlist has.
@@ -49,7 +49,7 @@ pub async fn choose_by_name(command: Command<'_>, name: &str) -> Answer {
 }
 
 pub fn choose(command: Command<'_>, model: Option<Selection>) -> Answer {
-    let pi = &*command.parts.pi;
+    let pi = &*command.state.pi;
     // Whoever names a summariser wants it used.
     Overrides::change(pi, |overrides| {
         *overrides = Overrides { off: overrides.off && model.is_none(), model: model.clone() }

@@ -4,15 +4,15 @@ use checkpoint::stored::{Pin, Record};
 use pi_common::text::{label, shorten};
 
 use super::command::{Answer, Command};
-use crate::timing::budget;
+use crate::notes::budget;
 
 pub async fn pin(command: Command<'_>, text: &str) -> Answer {
-    let ((_, room), session) = (command.checkpoint_room("pin").await?, &command.parts.session);
+    let ((_, measured), session) = (command.measure_for("pin").await?, &command.state.session);
     let pins = session.branch().history.pins();
     if pins.iter().any(|pin| pin.text == text) {
         return Ok(Some("That text is already pinned.".into()));
     }
-    checkpoint::check_pin(&session.branch().history, text, budget(&room))
+    checkpoint::check_pin(&session.branch().history, text, budget(&measured))
         .map_err(|fault| format!("Not pinned: {fault}. Shorten it, or remove another pin."))?;
     session.append(Record::Pin { text: text.into() }.into())?;
     Ok(Some(format!("Pinned as number {}. Every later checkpoint carries it unchanged.", pins.len() + 1)))
@@ -46,12 +46,12 @@ pub async fn unpin(command: Command<'_>, which: Option<&str>) -> Answer {
     let left = pins.len() - chosen.len();
     pins[chosen]
         .iter()
-        .try_for_each(|pin| command.parts.session.append(Record::Unpin { id: pin.id.clone() }.into()))?;
+        .try_for_each(|pin| command.state.session.append(Record::Unpin { id: pin.id.clone() }.into()))?;
     Ok(Some(format!("Unpinned from the next checkpoint on. Pins left: {left}.")))
 }
 
 async fn in_force(command: Command<'_>) -> Vec<Pin> {
-    command.parts.session.sync(command.ctx).await.history.pins()
+    command.state.session.sync(command.ctx).await.history.pins()
 }
 
 fn numbered(pins: &[Pin]) -> Vec<String> {

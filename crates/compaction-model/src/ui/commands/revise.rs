@@ -4,20 +4,20 @@ use checkpoint::Restored;
 use checkpoint::stored::{Correction, Record};
 use pi_common::text::count;
 use pi_session::tokens;
-use schedule::{Estimated, Reported, Room};
+use schedule::{ContextSize, Estimated, held_after};
 
 use super::command::{Answer, Command};
+use crate::notes::budget;
 use crate::session::{Branch, CompactionEntry, Content, Details, Intent, Origin, OwnEntry, Receipt};
-use crate::timing::budget;
 use crate::ui::receipt;
 
 const NO_COMPACTION: &str = "This branch has no compaction in force.";
 const UNDO_WAITS: &str = "The last compaction is undone. Send a message before changing an earlier one.";
-/// What the conversation may grow by after an undo before it is compacted again, if the window allows.
-const GROWTH_AFTER_UNDO: Reported = Reported(10_000);
 
 pub async fn receipt(command: Command<'_>) -> Answer {
-    let branch = command.parts.session.sync(command.ctx).await;
+    let Command { state, ctx } = command;
+    let account = state.savings.catch_up(&*state.pi, ctx).await;
+    let branch = state.session.sync(ctx).await;
     let entry = branch.raw(branch.history.compaction_in_force().ok_or(NO_COMPACTION)?);
     let mut lines = vec![match Receipt::from_data(&entry.get("details").get("receipt").json()) {
         Some(mut receipt) => {
@@ -34,7 +34,7 @@ pub async fn receipt(command: Command<'_>) -> Answer {
             )
         }
     }];
-    lines.extend(receipt::session_cost(&branch.recording, command.ctx.model()));
+    lines.extend(receipt::session_cost(account, command.pays_dollars().then(|| state.savings.dollars())));
     lines.extend(Intent::waiting(&branch).filter(Intent::is_undo).map(|_| "This compaction is undone.".into()));
     Ok(Some(lines.join("\n")))
 }
@@ -44,9 +44,9 @@ pub async fn edit(command: Command<'_>) -> Answer {
         return Err("edit needs Pi's editor, and this mode has none.".into());
     }
     command.ctx.wait_for_idle().await;
-    let ((_, room), session) = (command.checkpoint_room("edit").await?, &command.parts.session);
+    let ((_, measured), session) = (command.measure_for("edit").await?, &command.state.session);
     let before = in_force(&session.branch())?;
-    let Some((summary, correction)) = ask_for_correction(command, &before.summary, &room).await else {
+    let Some((summary, correction)) = ask_for_correction(command, &before.summary, &measured).await else {
         return Ok(None);
     };
     if summary.trim() == before.summary.trim() {
@@ -64,8 +64,8 @@ pub async fn edit(command: Command<'_>) -> Answer {
 
 pub async fn undo(command: Command<'_>) -> Answer {
     command.ctx.wait_for_idle().await;
-    let (_, room) = command.checkpoint_room("undo").await?;
-    let branch = command.parts.session.branch();
+    let (_, measured) = command.measure_for("undo").await?;
+    let branch = command.state.session.branch();
     if Intent::waiting(&branch).is_some_and(|intent| intent.is_undo()) {
         return Err(UNDO_WAITS.into());
     }
@@ -74,15 +74,15 @@ pub async fn undo(command: Command<'_>) -> Answer {
         return Err("This session started from that checkpoint. /resume opens the one that it came from.".into());
     }
     let restored = Estimated::from(tokens::estimate(&summary) + branch.history.tokens(cut..branch.history.len()));
-    let size = room.overhead + room.scale.reported(restored);
-    let [needed, most] = [size.0, room.ceiling().0].map(count);
-    if size > room.ceiling() {
+    let size = measured.overhead + measured.scale.reported(restored);
+    let [needed, most] = [size.0, measured.ceiling().0].map(count);
+    if size > measured.ceiling() {
         return Err(format!(
             "Not undone: the history would be about {needed} tokens, and this model has room for {most}."
         ));
     }
     let mut details = Details::new(Content::Checkpoint(details));
-    details.hold_until = Some((size + size / 10 + GROWTH_AFTER_UNDO).0);
+    details.hold_until = Some(held_after(size).0);
     intend(command, CompactionEntry { summary, first_kept_entry_id: branch.id(cut).into(), details, usage: None })?;
     Ok(Some(format!(
         "Undone. Your next message brings the history back, with your later turns: about {needed} tokens. \
@@ -91,18 +91,22 @@ pub async fn undo(command: Command<'_>) -> Answer {
 }
 
 fn intend(command: Command<'_>, compaction: CompactionEntry) -> Result<(), String> {
-    let intent = Intent::new(&command.parts.session.branch(), compaction);
-    command.parts.background.drop_job();
-    command.parts.session.append(intent.draft())
+    let intent = Intent::new(&command.state.session.branch(), compaction);
+    command.state.notes.discard();
+    command.state.session.append(intent.draft())
 }
 
 /// An edit that adds more than later checkpoints can carry goes back to the editor, so that it is not lost.
-async fn ask_for_correction(command: Command<'_>, summary: &str, room: &Room) -> Option<(String, Correction)> {
+async fn ask_for_correction(
+    command: Command<'_>,
+    summary: &str,
+    measured: &ContextSize,
+) -> Option<(String, Correction)> {
     let (mut title, mut text) = ("Correct the summary".to_owned(), summary.to_owned());
     loop {
         text = command.ctx.edit(&title, &text).await?;
         let correction = Correction::between(summary, &text);
-        match checkpoint::check_correction(&command.parts.session.branch().history, &correction, budget(room)) {
+        match checkpoint::check_correction(&command.state.session.branch().history, &correction, budget(measured)) {
             Ok(()) => return Some((text, correction)),
             Err(fault) => title = format!("Too long to keep what you added: {fault}"),
         }

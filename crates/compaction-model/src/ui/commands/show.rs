@@ -18,6 +18,7 @@ struct Shown {
     overrides: Overrides,
     /// The method as it was set, which may need a classifier that is not.
     asked: Option<Method>,
+    is_kept_local: bool,
     plan: Plan,
 }
 
@@ -28,7 +29,7 @@ pub async fn show(command: Command<'_>) -> Result<String, String> {
 
 /// `was_replaced` if another extension's result took the place of our last one.
 pub async fn status(command: Command<'_>, was_replaced: bool) -> Result<String, String> {
-    let (Command { parts, ctx }, shown) = (command, load(command)?);
+    let (Command { state, ctx }, shown) = (command, load(command)?);
     // Pi's own figures, as in its footer.
     let (tokens, window) = ctx.context_usage();
     let used = match (tokens, window) {
@@ -50,7 +51,7 @@ pub async fn status(command: Command<'_>, was_replaced: bool) -> Result<String, 
             format!("Rule {}{mark}: {}", rule.0, rule_summary(&rule.1))
         }));
     }
-    lines.extend(parts.session.branch().missing_parent().map(missing_parent));
+    lines.extend(state.session.branch().missing_parent().map(missing_parent));
     if was_replaced {
         lines.push("Warning: another extension replaced our last result. Load only one that compacts.".into());
     }
@@ -66,23 +67,22 @@ pub fn timeout(plan: &Plan) -> String {
 }
 
 /// The last compaction's failures, and the next one.
-async fn progress(Command { parts, ctx }: Command<'_>, plan: &Plan) -> Vec<String> {
-    let room = parts.room(plan, ctx).await;
-    parts.background.check(plan, &plan.standing_focus(), ctx);
-    let branch = parts.session.branch();
+async fn progress(command @ Command { state, ctx }: Command<'_>, plan: &Plan) -> Vec<String> {
+    let measured = state.measure(plan, ctx).await;
+    let branch = state.session.branch();
     if Intent::waiting(&branch).is_some_and(|intent| intent.is_undo()) {
         return vec!["The last compaction is undone, from your next message on.".into()];
     }
     let receipt = branch.details_in_force().and_then(|details| Receipt::from_data(&details.get("receipt").json()));
     let warnings = receipt.into_iter().flat_map(|receipt| receipt.label.warnings);
     let last = warnings.map(|warning| format!("Last compaction: {warning}"));
-    last.chain(outlook::next_compaction(&room)).chain(outlook::background(parts)).collect()
+    last.chain(outlook::next_compaction(&measured, command)).chain(outlook::background(state)).collect()
 }
 
-fn load(Command { parts, ctx }: Command<'_>) -> Result<Shown, String> {
-    let (sources, overrides) = (Sources::load(&*parts.pi, ctx), Overrides::read(&*parts.pi));
-    let layer = sources.layer_for(&model_key(ctx), overrides.model.as_ref()).map_err(|invalid| invalid.explained())?;
-    Ok(Shown { sources, overrides, asked: layer.method, plan: layer.into() })
+fn load(Command { state, ctx }: Command<'_>) -> Result<Shown, String> {
+    let (sources, overrides) = (Sources::load(&*state.pi, ctx), Overrides::read(&*state.pi));
+    let layer = sources.layer_for(ctx, overrides.model.as_ref()).map_err(|invalid| invalid.explained())?;
+    Ok(Shown { sources, overrides, asked: layer.method, is_kept_local: layer.is_kept_local, plan: layer.into() })
 }
 
 async fn settings(command: Command<'_>, shown: &Shown, context_tokens: Option<u64>) -> Vec<String> {
@@ -105,20 +105,27 @@ async fn settings(command: Command<'_>, shown: &Shown, context_tokens: Option<u6
             }
         }
     }
+    if shown.is_kept_local && plan.has_writer() {
+        let provider = command.ctx.model().unwrap_or_default().provider;
+        lines.push(format!(
+            "This conversation is local, so no hosted model of your settings gets it. To allow one: \
+             /compaction-model rules {provider}/* <provider> <model>"
+        ));
+    }
     if !plan.is_stock() && plan.method != Method::Digest {
         lines.push(format!("On failure: {}", on_failure(plan.on_failure)));
     }
     if plan.has_writer() {
         lines.push(format!("Ahead: {}", if plan.ahead { "on, the model works in the background" } else { "off" }));
     }
-    lines.push(format!("Compact at: {}", outlook::setting(plan, command.ctx)));
+    lines.push(format!("Compact at: {}", outlook::setting(plan, command)));
     lines.extend(plan.timeout.map(|_| timeout(plan)));
     lines.extend(plan.instructions.iter().map(|text| format!("Instructions: {}", shorten(&label(text), 200))));
     lines.extend(origin(command, shown));
     lines
 }
 
-async fn readiness(Command { parts, ctx }: Command<'_>, plan: &Plan, link: &Link, history: Option<u64>) -> String {
+async fn readiness(Command { state, ctx }: Command<'_>, plan: &Plan, link: &Link, history: Option<u64>) -> String {
     let Summariser { model, level } = match Summariser::of(link, ctx).await {
         Ok(summariser) => summariser,
         Err(fault) => return format!("{link}, not ready: {fault}"),
@@ -129,7 +136,8 @@ async fn readiness(Command { parts, ctx }: Command<'_>, plan: &Plan, link: &Link
         _ => format!("{link} → {model}"),
     };
     let level = if plan.is_checkpoint() { level_to_send(level, &ctx.catalog().levels(&model)) } else { level };
-    let state = match (parts.models.rests.last_failure(&model), model.context_window.filter(|&it| it > 0), history) {
+    let state = match (state.models.cooldowns.last_failure(&model), model.context_window.filter(|&it| it > 0), history)
+    {
         (Some((failure, seconds @ 1..)), ..) if plan.is_checkpoint() => {
             format!("resting for {seconds} s after a failure: {}", failure.explanation())
         }
@@ -141,7 +149,7 @@ async fn readiness(Command { parts, ctx }: Command<'_>, plan: &Plan, link: &Link
 }
 
 fn origin(command: Command<'_>, Shown { sources, overrides, .. }: &Shown) -> Vec<String> {
-    let pi = &*command.parts.pi;
+    let pi = &*command.state.pi;
     let mut lines: Vec<_> = sources.in_force().iter().map(|source| format!("Settings: {}", source.name)).collect();
     if lines.is_empty() {
         lines.push(format!("Settings: none yet ({})", settings::file(pi.files(), &pi.agent_dir()).path()));
@@ -170,8 +178,12 @@ async fn next(command: Command<'_>, shown: &Shown) -> String {
             " method verified",
             "writes fuller notes in the background, keeps your own words, and lets the agent look up the rest",
         ),
-        Method::Verified if shown.asked == Some(Method::Classifier) => (" classifier <provider> <model>", "names one"),
-        Method::Verified if plan.compact_at.is_none() => (" compactAt auto", "lowers the bill of a long session"),
+        Method::Verified if shown.asked == Some(Method::Classifier) && !shown.is_kept_local => {
+            (" classifier <provider> <model>", "names one")
+        }
+        Method::Verified if plan.compact_at.is_none() => {
+            (" compactAt auto", "lowers the bill or quota that a long session uses")
+        }
         _ if plan.compact_at == Some(CompactAt::Auto) => {
             (" help", "lists what else you can do; nothing more is needed")
         }
@@ -183,7 +195,9 @@ async fn next(command: Command<'_>, shown: &Shown) -> String {
 fn method(shown: &Shown) -> &'static str {
     match shown.plan.method {
         Method::Standard => "standard, Pi's own summary",
-        Method::Verified if shown.asked == Some(Method::Classifier) => "verified, since no classifier is chosen",
+        Method::Verified if shown.asked == Some(Method::Classifier) && !shown.is_kept_local => {
+            "verified, since no classifier is chosen"
+        }
         Method::Verified => "verified, a model's notes and the ledger",
         Method::Classifier => "classifier, the results worth keeping and the ledger",
         Method::Digest => "digest, the ledger alone, with no model call",
@@ -200,7 +214,7 @@ fn on_failure(on_failure: OnFailure) -> &'static str {
 
 fn rule_summary(rule: &Layer) -> String {
     let chain: Vec<_> = rule.model.iter().chain(rule.fallbacks.iter().flatten()).map(Link::to_string).collect();
-    let parts = [
+    let state = [
         (!chain.is_empty()).then(|| chain.join(", then ")),
         rule.method.map(|method| format!("method {method}")),
         rule.classifier.as_ref().map(|classifier| format!("classifier {classifier}")),
@@ -210,6 +224,6 @@ fn rule_summary(rule: &Layer) -> String {
         rule.timeout.map(|timeout| format!("timeout {timeout}")),
         rule.instructions.as_ref().map(|_| "its own instructions".into()),
     ];
-    let parts: Vec<_> = parts.into_iter().flatten().collect();
-    if parts.is_empty() { "no change".into() } else { parts.join("; ") }
+    let state: Vec<_> = state.into_iter().flatten().collect();
+    if state.is_empty() { "no change".into() } else { state.join("; ") }
 }

@@ -7,8 +7,8 @@ use pi_common::host::{Context, Pi, Severity};
 use super::command::{Answer, Command};
 use super::{choose, handoff, overrides, pins, preview, revise, show};
 use crate::config::settings::{self, Change, MakeChange};
-use crate::methods::Parts;
 use crate::report::tell;
+use crate::state::State;
 
 pub const NAME: &str = "compaction-model";
 const TYPED: &str = "/compaction-model";
@@ -76,12 +76,12 @@ const FORMS: &[Form<Action>] = &[
 ];
 
 /// `was_replaced` if another extension's result took the place of our last one.
-pub async fn run(parts: &Parts, was_replaced: bool, name: &str, arguments: &str, ctx: &dyn Context) {
+pub async fn run(state: &State, was_replaced: bool, name: &str, arguments: &str, ctx: &dyn Context) {
     let arguments = format!("{}{arguments}", subcommand(name));
-    match dispatch(Command { parts, ctx }, was_replaced, &arguments).await {
+    match dispatch(Command { state, ctx }, was_replaced, &arguments).await {
         Ok(None) => {}
-        Ok(Some(text)) => tell(&*parts.pi, ctx, Severity::Info, &text),
-        Err(text) => tell(&*parts.pi, ctx, Severity::Error, &text),
+        Ok(Some(text)) => tell(&*state.pi, ctx, Severity::Info, &text),
+        Err(text) => tell(&*state.pi, ctx, Severity::Error, &text),
     }
 }
 

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Events, Prompt, call, image, signature};
+use crate::Protocol;
 use crate::json_text::{list, string, text_of};
 use crate::provider::reply::Part;
 use crate::provider::request::Request;
@@ -55,14 +56,34 @@ pub fn refusal(body: &Value) -> Option<&'static str> {
     if body["thinking"]["budget_tokens"].as_u64() >= body["max_tokens"].as_u64() {
         return Some("`max_tokens` must be greater than `thinking.budget_tokens`.");
     }
+    let mut pairs = list(&body["messages"]).windows(2);
+    if pairs.any(|pair| pair[0]["role"] == "system" && pair[1]["role"] == "user") {
+        return Some("A system message must be followed by an assistant message, or be the last.");
+    }
     let mut blocks = list(&body["messages"]).iter().flat_map(|message| list(&message["content"]));
     blocks.find_map(|block| match block["type"].as_str()? {
         "text" if string(&block["text"]).trim().is_empty() => Some("Text content blocks must not be empty."),
-        "thinking" if block["signature"] != signature(&string(&block["thinking"])) => {
+        "thinking" if !string(&block["signature"]).starts_with(&signature(&string(&block["thinking"]))) => {
             Some("Invalid `signature` in `thinking` block.")
         }
         _ => None,
     })
+}
+
+/// Refuses thinking that was written after other messages than now come before it, and binds that of the reply.
+pub fn bind_thinking(request: &mut Request) {
+    let drops_blocks = request.json["thinking"]["block_binding"].is_object();
+    let messages = list(&request.json["messages"]).iter().filter(|message| message["role"] != "system");
+    for message in messages.filter(|_| request.protocol == Protocol::Anthropic && !drops_blocks) {
+        let mut blocks = list(&message["content"]).to_vec();
+        if blocks.iter().any(|it| it["type"] == "thinking" && !string(&it["signature"]).ends_with(&request.binding)) {
+            request.refusal =
+                Some("Invalid `signature` in `thinking` block: it is bound to a different conversation.".into());
+        }
+        blocks.retain(|block| block["type"] != "text");
+        blocks.iter_mut().filter_map(Value::as_object_mut).for_each(|block| drop(block.shift_remove("cache_control")));
+        request.binding = signature(&json!([request.binding, text_of(&message["content"]), blocks]).to_string());
+    }
 }
 
 pub fn write(request: &Request, turn: &Turn) -> Events {
@@ -78,7 +99,7 @@ pub fn write(request: &Request, turn: &Turn) -> Events {
         let (block, deltas) = match part {
             Part::Text(text) => (json!({"type": "text"}), vec![json!({"type": "text_delta", "text": text})]),
             Part::Thinking(text) => {
-                let signed = json!({"type": "signature_delta", "signature": signature(text)});
+                let signed = json!({"type": "signature_delta", "signature": signature(text) + &request.binding});
                 (json!({"type": "thinking"}), vec![json!({"type": "thinking_delta", "thinking": text}), signed])
             }
             Part::Call { id, name, arguments } => (

@@ -14,6 +14,7 @@ use super::turn::Turn;
 use crate::Protocol;
 use crate::json_text::list;
 
+pub use self::anthropic::bind_thinking;
 pub use super::request::Prompt;
 
 /// A reply's events: those of each of its parts, and those that end it.

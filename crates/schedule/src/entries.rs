@@ -6,7 +6,7 @@ use crate::tokens::{Estimated, Reported};
 
 /// The system prompt, the last summary, and the entries since its cut.
 #[derive(Debug, Clone, Default)]
-pub struct Context {
+pub struct EntrySizes {
     /// What comes before the entries.
     pub head: Head,
     items: Vec<Item>,
@@ -69,7 +69,7 @@ impl Item {
     }
 }
 
-impl Context {
+impl EntrySizes {
     /// `items` start at `head.first_kept`, and run to the end of the branch.
     pub fn new(head: Head, items: impl IntoIterator<Item = Item>) -> Self {
         let items: Vec<_> = items.into_iter().collect();

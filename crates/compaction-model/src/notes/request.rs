@@ -15,7 +15,7 @@ use crate::models::{CachedPrompt, Category, Failure, RequestSize, Sender, Summar
 const CLASSIFIER_REQUESTS_AT_ONCE: usize = 8;
 
 /// A span, ready for one model.
-pub enum Work {
+pub enum NotesRequest {
     /// From a packed view, unless the model's own cached prompt serves.
     Notes(Box<Writer>, Option<Box<FromCache>>),
     Classify(Triage),
@@ -26,39 +26,52 @@ pub struct FromCache {
     pub prompt: CachedPrompt,
     pub instruction: String,
     pub writer: Writer,
+    pub has_images: bool,
     /// Of the prompt.
     pub size: Reported,
 }
 
-pub enum Product {
+/// A model's part of a checkpoint.
+pub enum Text {
     Notes(Notes),
-    /// The chapters that were written before a later request failed. The rest is offered again next time.
-    Part(Notes, Failure),
     Verdicts(Triage),
 }
 
-impl Work {
-    pub(super) async fn run(self, sender: &Sender, summariser: &Summariser) -> Result<Product, Failure> {
+/// Why a model did not get to the end, and the chapters that it had written by then.
+pub struct Unfinished {
+    pub so_far: Option<Box<Notes>>,
+    pub failure: Failure,
+}
+
+impl From<Failure> for Unfinished {
+    fn from(failure: Failure) -> Self {
+        Self { so_far: None, failure }
+    }
+}
+
+impl NotesRequest {
+    pub(super) async fn send(self, sender: &Sender, summariser: &Summariser) -> Result<Text, Unfinished> {
         let (mut writer, from_cache) = match self {
             Self::Notes(writer, from_cache) => (*writer, from_cache),
-            Self::Classify(triage) => return classify(sender, &summariser.model, triage).await.map(Product::Verdicts),
+            Self::Classify(triage) => return Ok(Text::Verdicts(classify(sender, &summariser.model, triage).await?)),
         };
         if let Some(mut cached) = from_cache {
             match cached.ask(sender).await {
-                Ok(Some(notes)) => return Ok(Product::Notes(notes)),
+                Ok(Some(notes)) => return Ok(Text::Notes(notes)),
                 Ok(None) => writer = cached.writer,
-                Err(failure) if !is_about_the_form(&failure) => return Err(failure),
+                Err(failure) if !is_about_the_form(&failure) => return Err(failure.into()),
                 Err(_) => {}
             }
         }
-        write_notes(sender, summariser, writer).await
+        write_notes(sender, summariser, writer).await.map(Text::Notes)
     }
 }
 
 impl FromCache {
     async fn ask(&mut self, sender: &Sender) -> Result<Option<Notes>, Failure> {
         let size = request_size(self.size.0, &self.prompt.model);
-        let text = sender.chat(sender.continuing(self.prompt.clone(), &self.instruction), size).await?.reply.text;
+        let text =
+            sender.continue_prompt(self.prompt.clone(), &self.instruction, self.has_images, size).await?.reply.text;
         match self.writer.answer(&text).map_err(|rejection| rejected(rejection, size))? {
             // It has gone on with the task instead.
             Some(notes) if !notes.unheaded.is_empty() => Err(size.fail(Category::SummaryError)),
@@ -78,19 +91,16 @@ fn is_about_the_form(failure: &Failure) -> bool {
     }
 }
 
-async fn write_notes(sender: &Sender, summariser: &Summariser, mut writer: Writer) -> Result<Product, Failure> {
-    let Summariser { model, level } = summariser;
+async fn write_notes(sender: &Sender, summariser: &Summariser, mut writer: Writer) -> Result<Notes, Unfinished> {
+    let mut summariser = summariser.clone();
     loop {
         let Request { system, user } = writer.request();
-        let size = request_size((tokens::estimate(system) + tokens::estimate(&user)) as u64, model);
-        let answer = sender.chat(sender.asking(model, Some(system), &user).level(*level), size).await;
+        let size = request_size((tokens::estimate(system) + tokens::estimate(&user)) as u64, &summariser.model);
+        let answer = sender.ask(&mut summariser, system, &user, size).await;
         match answer.and_then(|answer| writer.answer(&answer.reply.text).map_err(|it| rejected(it, size))) {
             Ok(None) => {}
-            Ok(Some(notes)) => return Ok(Product::Notes(notes)),
-            Err(failure) => {
-                let part = writer.so_far().filter(|_| failure.category != Category::Aborted);
-                return part.map(|notes| Product::Part(notes, failure)).ok_or(failure);
-            }
+            Ok(Some(notes)) => return Ok(notes),
+            Err(failure) => return Err(Unfinished { so_far: writer.so_far().map(Box::new), failure }),
         }
     }
 }

@@ -1,23 +1,26 @@
 //! How full the window is, and what a compaction would keep. All of it scales down with the window.
 
-use crate::context::Context;
+use crate::entries::EntrySizes;
+use crate::prices::STOCK_SUMMARY;
 use crate::situation::{CompactAt, Situation};
 use crate::tokens::{Estimated, Reported, Scale};
 
 /// Stands for a window that the catalog does not give.
 const UNKNOWN_WINDOW: Reported = Reported(1 << 30);
 /// What Pi keeps free of a window before it lowers a request's output limit.
-const HELD_BACK: Reported = Reported(4_096);
+const HELD_BACK: Reported = Reported(pi_session::tokens::HELD_BACK);
 /// The least that is worth a compaction.
 const SMALLEST_SPAN: Estimated = Estimated(200);
 /// So few steps are left to the ledger, however large: one huge result is not worth new notes and a wait.
 const FEW_STEPS: usize = 10;
-/// Pi's estimate of a Chinese or Japanese text can be this many times too low.
-pub(crate) const WORST_UNDERESTIMATE: u64 = 4;
+/// Up to this window, a compaction must leave no more than Pi's would, and none is made early.
+pub const SMALL_WINDOW: Reported = Reported(65_536);
+/// The definition of `session_recall`, which stock Pi does not send.
+const RECALL_TOOL: Reported = Reported(500);
 
 /// A [`Situation`], measured.
 #[derive(Debug, Clone)]
-pub struct Room {
+pub struct ContextSize {
     /// The window, or less if the provider has refused a request that should have fitted.
     pub window: Reported,
     /// The context now.
@@ -34,23 +37,28 @@ pub struct Room {
     pub(crate) pressure: Reported,
     /// Up to this size, an undo keeps automatic compaction away.
     pub(crate) held_until: Reported,
-    /// Whether Pi will compact before the next request, if it finds a cut.
-    pi_is_due: bool,
+    /// Up to this size, an undo or a veto keeps us from asking for a compaction.
+    pub(crate) not_asking_until: Reported,
 }
 
-impl Room {
+impl ContextSize {
     /// `last_scale` serves until the provider has counted this context. `refused` is the size of a request that it
     /// found too long.
-    pub(crate) fn new(situation: Situation, last_scale: Scale, refused: Option<Reported>) -> Self {
-        let Situation { context, pi, .. } = &situation;
+    pub(crate) fn new(
+        situation: Situation,
+        last_scale: Scale,
+        refused: Option<Reported>,
+        declined_until: Reported,
+    ) -> Self {
+        let Situation { entries, pi, .. } = &situation;
         let declared = situation.window.filter(|&window| window > Reported(0)).unwrap_or(UNKNOWN_WINDOW);
-        let report = context.last_report();
-        let scale = report.map_or(last_scale, |(end, reported)| Scale::between(reported, context.size_at(end)));
-        let unseen = context.first_unseen();
-        let (counted_to, counted) = report.unwrap_or_else(|| (unseen, scale.reported(context.size_at(unseen))));
-        let size = counted + scale.cautious().reported(context.tail(counted_to));
+        let report = entries.last_report();
+        let scale = report.map_or(last_scale, |(end, reported)| Scale::between(reported, entries.size_at(end)));
+        let unseen = entries.first_unseen();
+        let (counted_to, counted) = report.unwrap_or_else(|| (unseen, scale.reported(entries.size_at(unseen))));
+        let size = counted + scale.cautious().reported(entries.tail(counted_to));
 
-        let held_until = context.head.held_until.min(ceiling(declared));
+        let held_until = entries.head.held_until.min(ceiling(declared));
         let pi_threshold = declared - pi.reserve;
         let beside_an_answer = declared - HELD_BACK - (declared / 10).clamp(Reported(1_024), Reported(8_192));
         let least_of_a_tiny_window = declared / 16 * 7;
@@ -63,27 +71,25 @@ impl Room {
         Self {
             window: found_by_trial.map_or(declared, |limit| limit / 4 * 5),
             size,
-            overhead: scale.reported(context.head.system),
+            overhead: scale.reported(entries.head.system),
             scale,
             limit,
             pressure,
             held_until,
-            pi_is_due: pi.enabled && report.is_some_and(|(_, reported)| reported > pi_threshold.max(held_until)),
+            not_asking_until: held_until.max(declined_until),
             situation,
         }
     }
 
     /// What the model sees, less what has been [clipped](Self::shrink).
-    pub fn context(&self) -> &Context {
-        &self.situation.context
+    pub fn entries(&self) -> &EntrySizes {
+        &self.situation.entries
     }
 
     /// Notes that a clip has saved this much of an entry.
     pub fn shrink(&mut self, position: usize, saved: Estimated) {
-        self.situation.context.shrink(position, saved);
+        self.situation.entries.shrink(position, saved);
         self.size = self.size - self.saving(position, saved);
-        // After an edit Pi goes by its own estimate.
-        self.pi_is_due = false;
     }
 
     /// The size at which a compaction must be made, if one ever must.
@@ -93,14 +99,14 @@ impl Room {
 
     /// The context's size once a checkpoint stands for all before `cut`.
     pub fn size_after(&self, checkpoint: Estimated, cut: usize) -> Reported {
-        self.overhead + self.scale.reported(checkpoint + self.context().tail(cut))
+        self.overhead + self.scale.reported(checkpoint + self.entries().tail(cut))
     }
 
     /// The size of a classifier's transcript: a quarter of the window, unless the context would then hardly shrink,
     /// or leave no room beside the tail.
     pub fn transcript(&self, cut: usize) -> Estimated {
         let free = (self.space() - self.tail_from(cut)) / 2;
-        self.scale.cautious().estimated(free.min(self.window / 4)).min(self.context().replaced(cut) / 3 * 2)
+        self.scale.cautious().estimated(free.min(self.window / 4)).min(self.entries().replaced(cut) / 3 * 2)
     }
 
     /// The window, as what we write must measure it.
@@ -115,15 +121,15 @@ impl Room {
 
     /// Where to cut now: at `pi_cut`, where Pi would, if that tail can be kept.
     pub fn cut(&self, pi_cut: Option<usize>) -> Option<usize> {
-        let context = self.context();
-        if let Some(cut) = pi_cut.filter(|&cut| self.tail_from(cut) <= self.space() / 2) {
+        let entries = self.entries();
+        if let Some(cut) = pi_cut.filter(|&cut| self.tail_from(cut) <= self.longest_new_tail()) {
             return Some(cut);
         }
-        let cut = context.cut_keeping(self.scale.estimated(self.tail()))?;
-        let unseen = context.first_unseen();
-        let keeps_unseen = self.fits_after_compaction(context.tail(unseen), Estimated(u64::MAX));
+        let cut = entries.cut_keeping(self.scale.estimated(self.tail()))?;
+        let unseen = entries.first_unseen();
+        let keeps_unseen = self.fits_after_compaction(entries.tail(unseen), Estimated(u64::MAX));
         let cut = if keeps_unseen { cut.min(unseen) } else { cut };
-        Some(cut.max(pi_cut.unwrap_or(0))).filter(|&cut| cut > context.head.first_kept)
+        Some(cut.max(pi_cut.unwrap_or(0))).filter(|&cut| cut > entries.head.first_kept)
     }
 
     /// The [`cut`](Self::cut) of a compaction that nobody asked for, unless none should be made.
@@ -133,29 +139,57 @@ impl Room {
 
     /// Whether the tail from where earlier notes end leaves room to work in.
     pub fn can_keep(&self, cut: usize) -> bool {
-        let context = self.context();
+        let entries = self.entries();
         self.tail_from(cut) <= self.longest_tail()
-            && self.fits_after_compaction(context.tail(cut), context.replaced(cut))
+            && self.fits_after_compaction(entries.tail(cut), entries.replaced(cut))
     }
 
     /// Whether notes that end at `earlier` leave out so much before `cut` that they must be written again. That
     /// happens when the trigger was raised after they were bought.
     pub fn has_outgrown(&self, earlier: usize, cut: usize) -> bool {
-        let steps = self.context().steps().filter(|step| (earlier..cut).contains(step));
+        let steps = self.entries().steps().filter(|step| (earlier..cut).contains(step));
         self.tail_from(earlier) - self.tail_from(cut) > self.space() / 2 && steps.count() > FEW_STEPS
     }
 
+    /// Whether the window is so small that every token which a compaction leaves brings the next one nearer.
+    pub(crate) fn is_small(&self) -> bool {
+        self.window <= SMALL_WINDOW
+    }
+
+    /// About where Pi would cut, if it would find a cut.
+    pub(crate) fn pi_cut(&self) -> Option<usize> {
+        let (entries, keep) = (self.entries(), self.scale.estimated(self.situation.pi.keep_recent));
+        entries.cut_keeping(keep).filter(|&cut| entries.before(cut) > Estimated(0))
+    }
+
     pub(crate) fn longest_tail(&self) -> Reported {
-        self.space() / 4 * 3
+        let leaves_room_to_work = self.space() / 4 * 3;
+        if self.is_small() { leaves_room_to_work.min(self.tail_to_match_pi()) } else { leaves_room_to_work }
+    }
+
+    /// The longest tail that a new cut may leave. While `auto` is at a loss, it must not add to that.
+    fn longest_new_tail(&self) -> Reported {
+        let is_at_a_loss = self.situation.compact_at == CompactAt::Auto && !self.situation.account.allows_notes(0.0);
+        let half = self.space() / 2;
+        if self.is_small() || is_at_a_loss { half.min(self.tail_to_match_pi()) } else { half }
+    }
+
+    /// The tail with which our checkpoint leaves as much room as Pi's shorter summary does with its own.
+    fn tail_to_match_pi(&self) -> Reported {
+        let pi_tail = self.pi_cut().map_or(self.situation.pi.keep_recent, |cut| self.tail_from(cut));
+        let (last, largest) = (self.entries().head.summary, self.largest_checkpoint());
+        // Before any is known, a checkpoint is expected to fill much of its budget.
+        let next_checkpoint = (last + largest / 4).clamp(largest / 3 * 2, largest);
+        pi_tail + STOCK_SUMMARY - RECALL_TOOL - self.scale.reported(next_checkpoint)
     }
 
     /// The user's `compactAt`, raised if the last compaction could not get well below it. Else one would follow
     /// every step.
     pub(crate) fn compact_at(&self) -> Option<Reported> {
-        let (wanted, context) = (self.wanted_at()?, self.context());
-        let last = context.head.compaction.filter(|_| self.held_until == Reported(0));
-        let after_growth = last.map(|position| self.scale.reported(context.size_at(position)) + wanted / 3);
-        Some(wanted.max(after_growth.unwrap_or_default()))
+        let (wanted, entries) = (self.wanted_at()?, self.entries());
+        let last = entries.head.compaction.filter(|_| self.held_until == Reported(0));
+        let after_growth = last.map(|position| self.scale.reported(entries.size_at(position)) + wanted / 3);
+        Some(wanted.max(after_growth.unwrap_or_default()).max(self.not_asking_until))
     }
 
     /// What the conversation can fill between two compactions.
@@ -167,7 +201,7 @@ impl Room {
     /// The tail to keep: Pi's, unless that would leave too little to work in.
     pub(crate) fn tail(&self) -> Reported {
         let keep = self.situation.pi.keep_recent;
-        if keep <= self.space() / 2 { keep } else { self.space() / 4 }
+        self.longest_new_tail().min(if keep <= self.space() / 2 { keep } else { self.space() / 4 })
     }
 
     /// Whether a `tail` fits a request, beside the largest checkpoint of what lies `before` it.
@@ -175,39 +209,42 @@ impl Room {
         self.overhead + self.scale.cautious().reported(before.min(self.largest_checkpoint()) + tail) <= self.limit
     }
 
-    pub(crate) fn largest_checkpoint(&self) -> Estimated {
-        (self.situation.largest_checkpoint)(self.estimated_window())
+    /// The most that a checkpoint may take. In a small window, it leaves some of what Pi's compaction would keep to
+    /// the newest step, though it gives up no more than a quarter for that.
+    pub fn largest_checkpoint(&self) -> Estimated {
+        let usual = (self.situation.largest_checkpoint)(self.estimated_window());
+        let beside_a_step = self.scale.estimated((self.situation.pi.keep_recent + STOCK_SUMMARY) / 5 * 3);
+        if self.is_small() { beside_a_step.clamp(usual / 4 * 3, usual) } else { usual }
     }
 
     /// Whether no undo holds, and enough lies before `cut`. Without the second, a compaction would follow each step
     /// when the summary alone is above the trigger.
     pub(crate) fn is_worth_compacting(&self, cut: usize) -> bool {
-        let least = self.context().head.summary.min(self.scale.estimated(self.space() / 4)).max(SMALLEST_SPAN);
-        self.size > self.held_until && self.context().before(cut) >= least
-    }
-
-    /// Pi's hook is the better place for a compaction: it shows progress, and other extensions hear of it.
-    pub(crate) fn pi_will_compact(&self) -> bool {
-        let conversation = self.context().before(self.context().end());
-        self.pi_is_due && conversation.0 / WORST_UNDERESTIMATE > self.situation.pi.keep_recent.0
+        let least = self.entries().head.summary.min(self.scale.estimated(self.space() / 4)).max(SMALLEST_SPAN);
+        self.size > self.held_until && self.entries().before(cut) >= least
     }
 
     /// What the context loses when that much of an entry goes.
     pub(crate) fn saving(&self, position: usize, saved: Estimated) -> Reported {
-        let is_unseen = position >= self.context().first_unseen();
+        let is_unseen = position >= self.entries().first_unseen();
         if is_unseen { self.scale.cautious().reported(saved) } else { self.scale.reported(saved) }
     }
 
     fn wanted_at(&self) -> Option<Reported> {
         match self.situation.compact_at {
             CompactAt::Size(size) => Some(size.max(self.held_until)),
-            CompactAt::Threshold | CompactAt::Auto(_) => None,
+            CompactAt::Threshold | CompactAt::Auto => None,
         }
     }
 
-    fn tail_from(&self, cut: usize) -> Reported {
-        self.scale.reported(self.context().tail(cut))
+    pub(crate) fn tail_from(&self, cut: usize) -> Reported {
+        self.scale.reported(self.entries().tail(cut))
     }
+}
+
+/// The size up to which no compaction is asked for, after the user or an extension has turned one down at `size`.
+pub fn held_after(size: Reported) -> Reported {
+    size + size / 10 + Reported(10_000)
 }
 
 fn ceiling(window: Reported) -> Reported {

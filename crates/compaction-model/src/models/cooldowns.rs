@@ -6,37 +6,37 @@ use std::rc::Rc;
 
 use pi_common::host::Pi;
 use pi_common::models::Model;
-use schedule::REST_MS;
+use schedule::COOLDOWN_MS;
 
 use super::failure::{Category, Failure};
 
 /// When each model last failed, and how. A success clears it.
-pub struct Rests {
+pub struct Cooldowns {
     pi: Rc<dyn Pi>,
     failed: RefCell<BTreeMap<String, (f64, Failure)>>,
     told_ms: Cell<Option<f64>>,
 }
 
-impl Rests {
+impl Cooldowns {
     pub(super) fn new(pi: Rc<dyn Pi>) -> Self {
         Self { pi, failed: RefCell::default(), told_ms: Cell::default() }
     }
 
-    /// How a model's last attempt failed, and the seconds that it still rests.
+    /// How a model's last attempt failed, and the seconds that it is still passed over.
     pub fn last_failure(&self, model: &Model) -> Option<(Failure, u64)> {
         let &(at, failure) = self.failed.borrow().get(&model.to_string())?;
-        Some((failure, ((at + REST_MS - self.pi.clock()) / 1e3).ceil() as u64))
+        Some((failure, ((at + COOLDOWN_MS - self.pi.clock()) / 1e3).ceil() as u64))
     }
 
-    /// Fails as the model last did, while it rests.
+    /// Fails as the model last did, during its cooldown.
     pub fn check(&self, model: &Model) -> Result<(), Failure> {
         self.last_failure(model).filter(|&(_, seconds)| seconds > 0).map_or(Ok(()), |(failure, _)| Err(failure))
     }
 
-    /// True once in each rest, for a failure that would otherwise be told at every step.
+    /// True once in each cooldown, for a failure that would otherwise be told at every step.
     pub fn take_turn_to_tell(&self) -> bool {
         let now = self.pi.clock();
-        let is_due = self.told_ms.get().is_none_or(|told| now - told > REST_MS);
+        let is_due = self.told_ms.get().is_none_or(|told| now - told > COOLDOWN_MS);
         if is_due {
             self.told_ms.set(Some(now));
         }
