@@ -87,7 +87,7 @@ impl Refusals {
     /// The agent comes first.
     async fn give_way(&self) {
         if self.state.notes.asking().is_some() {
-            self.state.notes.give_way();
+            self.state.notes.discard();
             self.state.pi.sleep_alive(HANG_UP_MS).await;
         }
     }

@@ -213,7 +213,7 @@ impl Compactor for Compaction<'_> {
         }
     }
 
-    fn compact(&mut self, _: &ContextSize, cut: usize) -> Outcome {
+    fn compact(&mut self, measured: &ContextSize, cut: usize) -> Outcome {
         let Some(attempt) = self.state.notes.attempt() else {
             return self.digest(cut, self.state.models.meter(), Vec::new());
         };
@@ -224,7 +224,8 @@ impl Compactor for Compaction<'_> {
                 // A classifier's transcript stands in place of all that it was asked about.
                 let own_cut = if matches!(written.text, Text::Verdicts(_)) { cut.max(attempt.cut) } else { cut };
                 let with_notes = self.if_smaller(own_cut, Some(written), meter(), unfinished(result));
-                with_notes.unwrap_or_else(|| self.digest(cut, meter(), vec![TOO_LONG.into()]))
+                let latest_cut = measured.cut(None).map_or(cut, |usual| usual.max(cut));
+                with_notes.unwrap_or_else(|| self.digest(latest_cut, meter(), vec![TOO_LONG.into()]))
             }
             None => {
                 self.state.notes.discard();

@@ -77,10 +77,6 @@ impl Attempt {
         self.sender.as_ref().is_some_and(Sender::is_awaited)
     }
 
-    pub fn abort(&self) {
-        self.sender.iter().for_each(|sender| sender.signal.abort());
-    }
-
     /// Keeps somebody waiting for the result, until their `signal` fires.
     pub async fn wait(&self, signal: &dyn Signal) -> NotesResult {
         self.sender.iter().for_each(Sender::note_waiting);
@@ -91,7 +87,7 @@ impl Attempt {
 
 impl Drop for Attempt {
     fn drop(&mut self) {
-        self.abort();
+        self.sender.iter().for_each(|sender| sender.signal.abort());
     }
 }
 

@@ -135,13 +135,6 @@ impl NextNotes {
         self.current.replace(branch.since_compaction().find_map(restore));
     }
 
-    /// Aborts their request for the agent's sake. That counts as a failure, so that the next does not start at once.
-    pub fn give_way(&self) {
-        let Some(Current { attempt, dollars, .. }) = &*self.current.borrow() else { return };
-        self.unreported_dollars.set(self.unreported_dollars.get() + dollars);
-        attempt.abort();
-    }
-
     /// Drops them, and aborts their request if it is still going.
     pub fn discard(&self) {
         let state = self.state();

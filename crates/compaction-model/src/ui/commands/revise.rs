@@ -4,7 +4,7 @@ use checkpoint::Restored;
 use checkpoint::stored::{Correction, Record};
 use pi_common::text::count;
 use pi_session::tokens;
-use schedule::{ContextSize, Estimated, held_after};
+use schedule::{ContextSize, Estimated, Reported, held_after};
 
 use super::command::{Answer, Command};
 use crate::notes::budget;
@@ -75,12 +75,17 @@ pub async fn undo(command: Command<'_>) -> Answer {
     }
     let restored = Estimated::from(tokens::estimate(&summary) + branch.history.tokens(cut..branch.history.len()));
     let size = measured.overhead + measured.scale.reported(restored);
-    let [needed, most] = [size.0, measured.ceiling().0].map(count);
-    if size > measured.ceiling() {
+    // With no count from the provider yet, Pi caps the next answer by 3.5 characters a token, where this takes 4.
+    let messages =
+        (cut..branch.history.len()).map(|at| command.state.pi.estimate_tokens(&branch.raw(at).get("message")));
+    let largest = size.max(measured.overhead + Reported(messages.sum::<u64>() + summary.len() as u64 / 4) * 8 / 7);
+    if largest > measured.ceiling() {
+        let [needed, most] = [largest.0, measured.ceiling().0].map(count);
         return Err(format!(
-            "Not undone: the history would be about {needed} tokens, and this model has room for {most}."
+            "Not undone: the history would take about {needed} tokens, and this model has room for {most}."
         ));
     }
+    let needed = count(size.0);
     let mut details = Details::new(Content::Checkpoint(details));
     details.hold_until = Some(held_after(size).0);
     intend(command, CompactionEntry { summary, first_kept_entry_id: branch.id(cut).into(), details, usage: None })?;
