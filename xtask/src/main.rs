@@ -48,7 +48,7 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
-    /// Measure what an agent still knows after a compaction; `exam --help` says more
+    /// Measure what an agent still knows late in a long session, and its bill; `exam --help` says more
     #[command(disable_help_flag = true)]
     Exam {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -124,7 +124,7 @@ fn run(task: Task) -> Result<()> {
         }
         Task::Lint => lint(ws),
         Task::Bench { args } => {
-            if !args.iter().any(|arg| arg == "--help" || arg == "-h") {
+            if !asks_for_help(&args) {
                 Selection::of(&[]).stage(ws)?;
                 // One row compares with it, and says so if it is absent.
                 let _ = toolchain::use_ripgrep(&ws.sh);
@@ -132,9 +132,7 @@ fn run(task: Task) -> Result<()> {
             cargo_run(ws, &["-p", "bench", "--profile", "measure"], args)
         }
         Task::Exam { args } => {
-            // Only stock Pi runs, so no extension need be built.
-            toolchain::use_node_modules(&ws.sh)?;
-            pack::stage(ws)?;
+            stage_for_replay(ws, &args)?;
             cargo_run(ws, &["-p", "exam"], args)
         }
         // The tokenizer is large, so it is built with the benchmarks and not for every task.
@@ -153,6 +151,15 @@ fn lint(ws: &Workspace) -> Result<()> {
     generate::check(ws)?;
     toolchain::use_node_modules(&ws.sh)?;
     check::lint(ws)
+}
+
+fn asks_for_help(args: &[OsString]) -> bool {
+    args.iter().any(|arg| arg == "--help" || arg == "-h")
+}
+
+/// A replay has a clock of its own, so the quick build gives the same results.
+fn stage_for_replay(ws: &Workspace, args: &[OsString]) -> Result<()> {
+    if asks_for_help(args) { Ok(()) } else { Selection { dev: true, ..Selection::of(&["compaction-model"]) }.stage(ws) }
 }
 
 /// In the user's folder, which their paths are relative to, and with their terminal.

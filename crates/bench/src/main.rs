@@ -5,7 +5,6 @@
 mod inside;
 mod priced;
 mod quality;
-mod replay;
 mod rows;
 mod sample;
 mod table;

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use testkit::{Draft, Model, Pi, Setup, Value, json};
+use replay::ours;
+use testkit::{Draft, Model, Pi, Setup, json};
 
 pub const MB: usize = 1_000_000;
 
@@ -11,11 +12,6 @@ pub const MB: usize = 1_000_000;
 pub const CONSTANT: &str = r#"export default (pi) => pi.on("session_before_compact", ({ preparation }) => ({
     compaction: { summary: "x", firstKeptEntryId: preparation.firstKeptEntryId, tokensBefore: preparation.tokensBefore },
 }));"#;
-
-/// compaction-model with these settings.
-pub fn ours(settings: Value) -> Setup {
-    Pi::with(&["compaction-model"]).agent_file("compaction-model.json", settings)
-}
 
 pub fn digest() -> Setup {
     ours(json!({"method": "digest"}))

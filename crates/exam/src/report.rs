@@ -1,82 +1,79 @@
-//! The scores, the sizes, and what was missed.
+//! What was missed, the scores, and the bills.
 
-use std::collections::BTreeSet;
+use replay::Played;
 
-use crate::roles::Question;
-use crate::systems::{Summary, System, tokens};
+use crate::roles::{KINDS, Question, THIRDS};
 
 /// One session's results.
 pub struct Paper {
     pub session: String,
     pub questions: Vec<Question>,
-    /// Each system with its summary and the reader's answers.
-    pub sittings: Vec<(System, Summary, Vec<String>)>,
-    /// By sitting and question.
-    pub marks: Vec<Vec<f64>>,
+    /// One for each system.
+    pub sittings: Vec<Sitting>,
 }
 
-pub fn render(papers: &[Paper]) -> String {
-    if papers.is_empty() {
-        return String::new();
-    }
-    let systems: BTreeSet<System> = papers.iter().flat_map(|paper| &paper.sittings).map(|sitting| sitting.0).collect();
-    let row = |name: &str, cell: &dyn Fn(System) -> String| {
-        format!("{name:24}{}\n", systems.iter().map(|&system| format!("{:>16}", cell(system))).collect::<String>())
+/// One session under one system.
+pub struct Sitting {
+    pub played: Played,
+    pub dollars: f64,
+    pub answers: Vec<String>,
+    pub marks: Vec<f64>,
+}
+
+pub fn render(systems: &[String], papers: &[Paper]) -> String {
+    let row = |name: &str, cell: &dyn Fn(usize) -> String| {
+        format!("{name:32}{}\n", (0..systems.len()).map(|system| format!("{:>16}", cell(system))).collect::<String>())
     };
-    let score = |name: &str, counts: &dyn Fn(&Paper, &Question) -> bool| {
+    let score = |name: &str, papers: &[Paper], counts: &dyn Fn(&Question) -> bool| {
         row(name, &|system| {
-            let marks = papers.iter().flat_map(|paper| {
-                let marked =
-                    paper.sitting(system).into_iter().flat_map(|at| paper.questions.iter().zip(&paper.marks[at]));
-                marked.filter(|(question, _)| counts(paper, question)).map(|(_, mark)| mark * 100.0)
-            });
-            mean(marks).map_or(String::new(), |mean| format!("{mean:.1}%"))
+            let marked = papers.iter().flat_map(|paper| paper.questions.iter().zip(&paper.sittings[system].marks));
+            let marks: Vec<_> = marked.filter(|(question, _)| counts(question)).map(|(_, mark)| *mark).collect();
+            format!("{:.1}%", 100.0 * marks.iter().sum::<f64>() / marks.len() as f64)
         })
     };
-    let size = |name: &str, papers: &[Paper], size: fn(&Summary) -> usize| {
-        row(name, &|system| {
-            let sizes = papers.iter().filter_map(|paper| Some(size(&paper.sittings[paper.sitting(system)?].1) as f64));
-            mean(sizes).map_or(String::new(), |mean| format!("{mean:.0}"))
-        })
+    let count = |name: &str, papers: &[Paper], of: fn(&Played) -> usize| {
+        row(name, &|system| papers.iter().map(|it| of(&it.sittings[system].played)).sum::<usize>().to_string())
     };
-    let count: usize = papers.iter().map(|paper| paper.questions.len()).sum();
-    let kinds: BTreeSet<&str> = papers.iter().flat_map(|paper| &paper.questions).map(|it| &*it.kind).collect();
-    let mut text: String = papers.iter().map(Paper::misses).collect();
-    text += &row("", &|system| system.to_string());
-    text += &score(&format!("Score, {count} questions"), &|_, _| true);
-    text.extend(
-        papers.iter().map(|one| score(&format!("  {}", one.session), &|paper, _| paper.session == one.session)),
-    );
-    text.extend(kinds.iter().map(|kind| score(&format!("  {kind}"), &|_, question| question.kind == *kind)));
-    text += &size("Size, mean tokens", papers, |summary| tokens(&summary.text));
-    text.extend(papers.chunks(1).map(|one| size(&format!("  {}", one[0].session), one, |it| tokens(&it.text))));
-    text += &size("Sent to the summariser", papers, |summary| summary.input);
-    text + &size("Written by it", papers, |summary| summary.output)
+    let bill = |name: &str, papers: &[Paper]| {
+        let dollars = |system: usize| papers.iter().map(|paper| paper.sittings[system].dollars).sum::<f64>();
+        row(name, &|system| format!("${:.2} ({:.2})", dollars(system), dollars(system) / dollars(0)))
+    };
+    let by_session = |row: &dyn Fn(&str, &[Paper]) -> String| -> String {
+        papers.chunks(1).map(|one| row(&format!("  {}", one[0].session), one)).collect()
+    };
+    let questions: usize = papers.iter().map(|paper| paper.questions.len()).sum();
+    let mut text: String = papers.iter().map(|paper| paper.misses(systems)).collect();
+    text += &row("", &|system| systems[system].clone());
+    text += &score(&format!("Score, {questions} questions"), papers, &|_| true);
+    text.extend(KINDS.map(|kind| score(&format!("  {kind}"), papers, &|question| question.kind == kind)));
+    text.extend(THIRDS.map(|third| score(&format!("  third {third}"), papers, &|question| question.third == third)));
+    text += &by_session(&|name, one| score(name, one, &|_| true));
+    text += &bill(&format!("Bill (of {})", systems[0]), papers);
+    text += &by_session(&bill);
+    text += &count("Compactions", papers, |played| played.checkpoints.len());
+    text += &by_session(&|name, one| count(name, one, |played| played.checkpoints.len()));
+    text += &count("Summary requests", papers, |played| played.summaries().count());
+    text +=
+        &count("  mostly from the cache", papers, |it| it.summaries().filter(|it| it.cached * 2 > it.input).count());
+    text += &count("Warnings", papers, |played| played.warnings.len());
+    text += "Tokens of the last request\n";
+    text + &by_session(&|name, one| count(name, one, |played| played.steps().last().map_or(0, |step| step.input)))
 }
 
 impl Paper {
-    fn sitting(&self, system: System) -> Option<usize> {
-        self.sittings.iter().position(|sitting| sitting.0 == system)
-    }
-
-    fn misses(&self) -> String {
+    fn misses(&self, systems: &[String]) -> String {
         let mut text = String::new();
-        for (index, Question { kind, question, answer }) in self.questions.iter().enumerate() {
-            let missed = self.sittings.iter().zip(&self.marks).filter(|(_, marks)| marks[index] < 1.0);
-            let line = |((system, _, answers), marks): (&(System, Summary, Vec<String>), &Vec<f64>)| {
-                format!("  {system} ({}): {}\n", marks[index], answers[index].replace('\n', " "))
+        for (index, Question { third, kind, question, answer }) in self.questions.iter().enumerate() {
+            let missed = systems.iter().zip(&self.sittings).filter(|(_, sitting)| sitting.marks[index] < 1.0);
+            let line = |(system, it): (&String, &Sitting)| {
+                format!("  {system} ({}): {}\n", it.marks[index], it.answers[index].replace('\n', " "))
             };
             let lines: String = missed.map(line).collect();
             if !lines.is_empty() {
-                text +=
-                    &format!("{} {} ({kind}): {question}\n  reference: {answer}\n{lines}\n", self.session, index + 1);
+                text += &format!("{} {} ({kind}, third {third}): {question}\n", self.session, index + 1);
+                text += &format!("  reference: {answer}\n{lines}\n");
             }
         }
         text
     }
-}
-
-fn mean(figures: impl Iterator<Item = f64>) -> Option<f64> {
-    let (sum, count) = figures.fold((0.0, 0.0), |(sum, count), figure| (sum + figure, count + 1.0));
-    (count > 0.0).then_some(sum / count)
 }

@@ -1,46 +1,35 @@
-//! A session as plain text for the writer and the checker. It shares no code with what is examined.
+//! A recording as plain text for the writer. It holds only what is played, and shares no code with what is examined.
 
-use std::ops::Range;
+use replay::{Call, Recording};
 
-use pi_session::{Entry, Role};
-
-/// How many characters are shown of each text of a call or a result. Messages are whole.
-#[derive(Clone, Copy)]
-pub struct Clips {
-    pub commands: usize,
-    /// For calls of a tool with a path, and their results.
-    pub files: usize,
-}
-
-pub fn write(entries: &[Entry], range: Range<usize>, clips: Clips) -> String {
-    let (mut text, mut of_files) = (String::new(), Vec::new());
-    for (entry, message) in entries[range].iter().filter_map(|entry| Some((entry, entry.message()?))) {
-        let (id, said) = (&entry.id, message.text());
-        let clip = if of_files.contains(&&message.tool_call_id) { clips.files } else { clips.commands };
-        text += &match message.role {
-            _ if message.excluded => continue,
-            Role::User => format!("[{id}] USER: {said}\n"),
-            Role::Assistant => format!("[{id}] ASSISTANT: {said}\n"),
-            Role::ToolResult if message.is_error => format!("[{id}] RESULT (error): {}\n", ends(&said, clips.commands)),
-            Role::ToolResult => format!("[{id}] RESULT: {}\n", ends(&said, clip)),
-            Role::Bash => format!("[{id}] USER'S SHELL: {}\n{}\n", message.command, ends(&said, clip)),
-            Role::Custom | Role::BranchSummary => format!("[{id}] EXTENSION: {}\n", ends(&said, clips.files)),
-            _ => continue,
-        };
-        for call in message.tool_calls() {
-            let arguments = || call.arguments.as_object().into_iter().flatten();
-            let has_path = arguments().any(|(key, _)| key.to_lowercase().ends_with("path"));
-            of_files.extend(has_path.then_some(&call.id));
-            text += &format!("  CALL {}", call.name);
-            for (key, value) in arguments() {
-                let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-                let is_content = has_path && !key.to_lowercase().ends_with("path");
-                text += &format!(" {key}={}", ends(&value, if is_content { clips.files } else { clips.commands }));
-            }
-            text.push('\n');
+/// The session in `count` parts of about as many messages. Messages are whole, and each text of a call or a result is
+/// cut to its two ends, of `clip` bytes together.
+pub fn parts(recording: &Recording, count: usize, clip: usize) -> Vec<String> {
+    let (mut parts, mut messages, total) = (vec![String::new(); count], 0, recording.messages());
+    let mut add = |text: String, more: usize| {
+        parts[messages * count / total] += &text;
+        messages += more;
+    };
+    for turn in &recording.turns {
+        add(said("USER", &turn.prompt), 1);
+        for step in &turn.steps {
+            let calls: String = step.calls.iter().map(|it| call(it, clip)).collect();
+            add(said("AGENT", &step.text) + &calls, step.messages());
         }
     }
-    text
+    parts
+}
+
+fn said(who: &str, text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!("{who}: {text}\n") }
+}
+
+fn call(call: &Call, clip: usize) -> String {
+    let mut text = format!("CALL {}", call.name);
+    for (key, value) in call.arguments.as_object().into_iter().flatten() {
+        text += &format!(" {key}={}", ends(&value.as_str().map_or_else(|| value.to_string(), str::to_owned), clip));
+    }
+    format!("{text}\nRESULT{}: {}\n", if call.is_error { " (error)" } else { "" }, ends(&call.result, clip))
 }
 
 fn ends(text: &str, bytes: usize) -> String {

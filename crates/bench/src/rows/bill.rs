@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use replay::{PRICE_LISTS, PriceList, Recording};
 use testkit::{generate, json};
 
-use crate::priced::{PRICE_LISTS, Played, PriceList, Summariser};
-use crate::replay::Recording;
+use crate::priced::{Played, Summariser};
 use crate::sample::{Bench, MB};
 use crate::table::Line;
 
@@ -29,7 +29,8 @@ struct Bill {
 
 pub fn measure(bench: &Bench) -> Vec<Line> {
     let name = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let mut sessions: Vec<_> = bench.sessions.iter().map(|path| (name(path), Recording::of_file(path))).collect();
+    let read = |path: &Path| Recording::of_file(path).unwrap_or_else(|error| panic!("{error:#}"));
+    let mut sessions: Vec<_> = bench.sessions.iter().map(|path| (name(path), read(path))).collect();
     if sessions.is_empty() {
         sessions.push(("generated".into(), Recording::new(&generate::session(5, 2 * MB).lines)));
     }
@@ -114,7 +115,7 @@ impl Bill {
             best_fixed: fixed.iter().map(|played| played.dollars(list)).fold(f64::INFINITY, f64::min),
             estimate: stock.estimate_for_auto(list, window, summariser),
             steps: recording.steps(),
-            compactions: auto.compactions,
+            compactions: auto.compactions(),
         }
     }
 }

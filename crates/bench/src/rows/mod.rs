@@ -8,7 +8,6 @@ mod endurance;
 mod estimate;
 mod magic8ball;
 mod memory;
-mod price;
 mod recall;
 mod recall_time;
 mod scale;
@@ -24,7 +23,6 @@ type Measure = fn(&Bench) -> Vec<Line>;
 pub const ALL: &[(&str, Measure)] = &[
     ("bill", bill::measure),
     ("wait", wait::measure),
-    ("price", price::measure),
     ("memory", memory::measure),
     ("recall", recall::measure),
     ("recall-time", recall_time::measure),

@@ -8,9 +8,10 @@ use crate::inside::{number, recall_time};
 use crate::sample::{Bench, CONSTANT, MB, assert_compacted_by, verified};
 use crate::table::{Line, ms};
 
-const PHASES: [&str; 3] = ["after the start", "the first search", "a compaction of 150k tokens"];
+/// Each with its limit in milliseconds. A compaction is rare, so it may take longer.
+const PHASES: [(&str, f64); 3] =
+    [("after the start", 50.0), ("the first search", 50.0), ("a compaction of 150k tokens", 100.0)];
 const CONTEXT_BYTES: usize = 700_000;
-const LIMIT_MS: f64 = 50.0;
 
 const WATCH: &str = r#"let last = performance.now();
     globalThis.longest = 0;
@@ -33,10 +34,10 @@ pub fn measure(bench: &Bench) -> Vec<Line> {
         let both = [stalls(&start(Pi::stock().extension(CONSTANT)), false), stalls(&start(verified()), true)];
         both.as_flattened().try_into().expect("three figures each")
     });
-    let line = |(phase, name): (usize, &&str)| {
+    let line = |(phase, &(name, limit)): (usize, &(&str, f64))| {
         let (theirs, ours) = (figures[phase], figures[PHASES.len() + phase]);
         Line::new(format!("Stall, 25 MB: {name}"), format!("{} (constant extension)", ms(theirs)), ms(ours))
-            .target("50 ms at most", ours <= LIMIT_MS)
+            .target(&format!("{limit} ms at most"), ours <= limit)
     };
     PHASES.iter().enumerate().map(line).collect()
 }

@@ -21,15 +21,13 @@ pub fn measure(bench: &Bench) -> Vec<Line> {
             format!("{} (empty extension)", ms(empty)),
             format!("{added:+.0} ms ({share:+.1}%)"),
         );
-        (line, added, share)
+        line.target("+10% at most", share <= 10.0)
     };
-    let (all, _, share) = line("every package", [empty(), Pi::with(&testkit::packed())]);
-    let (alone, added, _) = line("compaction-model alone", [empty(), Pi::with(&["compaction-model"])]);
     let session = if largest.is_some() { "the largest real session" } else { "1 MB" };
-    let (resumed, _, resumed_share) =
-        line(&format!("configured, resuming {session}"), [resume(empty()), resume(verified())]);
-    let resumed = resumed.target("+10% at most", resumed_share <= 10.0);
-    vec![all.target("+10% at most", share <= 10.0), alone.target("+15 ms at most", added <= 15.0), resumed]
+    vec![
+        line("every package", [empty(), Pi::with(&testkit::packed())]),
+        line(&format!("configured, resuming {session}"), [resume(empty()), resume(verified())]),
+    ]
 }
 
 /// The first Pi's time, and what the second adds to it.

@@ -140,8 +140,13 @@ impl Reply {
     }
 
     /// One more tool call.
-    pub fn and_tool(mut self, name: &str, arguments: Value) -> Self {
-        self.parts.push(Part::Call { id: String::new(), name: name.into(), arguments });
+    pub fn and_tool(self, name: &str, arguments: Value) -> Self {
+        self.and_tool_with_id("", name, arguments)
+    }
+
+    /// The same under this id. Other calls are numbered across all the providers of a process.
+    pub fn and_tool_with_id(mut self, id: &str, name: &str, arguments: Value) -> Self {
+        self.parts.push(Part::Call { id: id.into(), name: name.into(), arguments });
         self
     }
 

@@ -39,7 +39,10 @@ impl Turn {
         let mut finish = if is_spent { "length" } else { "stop" };
         for part in &mut parts {
             let Part::Call { id, name, arguments } = part else { continue };
-            (*id, finish) = (new_id("live"), "tool_calls");
+            finish = "tool_calls";
+            if id.is_empty() {
+                *id = new_id("live");
+            }
             if request.protocol == Protocol::Responses || request.protocol.is_codex() {
                 tools.iter().filter(|tool| tool["name"] == **name).for_each(|tool| fill_in(arguments, tool));
             }
