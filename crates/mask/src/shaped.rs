@@ -26,11 +26,26 @@ const COMMANDS: &[(&str, &[&str])] = &[
     ("redis-cli", &[" -a "]),
     ("ConvertTo-SecureString", &[" -String ", " "]),
     ("IDENTIFIED", &[" BY "]),
+    ("secret", &[" --body ", " --body=", " -b ", " --value ", " --value="]),
+    ("secretsmanager", &[" --secret-string "]),
 ];
 /// Where the rest of a URL is the credential.
 const WEBHOOKS: &[&str] = &["://hooks.slack.com/services/", "://discord.com/api/webhooks/", "://api.telegram.org/bot"];
 /// What else [`at`] looks for.
-const OTHER_CUES: &[&str] = &["BEGIN", "Bearer", "eyJ", "ya29", "hvs", "://", "SG.", ":AA"];
+const OTHER_CUES: &[&str] = &["BEGIN", "Bearer", "eyJ", "ya29", "hvs", "://", "SG.", ":AA", "echo", "printf"];
+/// Flags with which a command reads a credential from its input, and commands that always do.
+const READERS: &[&str] = &[
+    "password-stdin",
+    "token-stdin",
+    "passwd --stdin",
+    "--with-token",
+    "sudo -S",
+    "chpasswd",
+    "secret set",
+    "secret put",
+    "secret create",
+    "--passphrase-fd",
+];
 
 pub fn cues() -> impl Iterator<Item = &'static str> {
     let (prefixes, programs) = (PREFIXES.iter().map(|it| it.0), COMMANDS.iter().map(|it| it.0));
@@ -52,6 +67,7 @@ pub fn at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
                 .then_some(word.start..word.end + tail.len());
         }
         (_, b':') if rest.starts_with("://") => in_url(rest),
+        ("echo" | "printf", b' ') => piped(rest),
         (_, b' ') => on_command_line(name, rest),
         _ => None,
     }?;
@@ -113,11 +129,25 @@ fn in_url(rest: &str) -> Option<Range<usize>> {
     (!is_placeholder(&user[start..])).then_some(3 + start..3 + user.len())
 }
 
+/// What is printed into a command that reads a credential.
+fn piped(rest: &str) -> Option<Range<usize>> {
+    let skipped = ["-n ", "-e ", "%s ", "'%s' ", "\"%s\" ", "'%s\\n' ", "\"%s\\n\" "];
+    let start = 1 + skipped.iter().find(|it| rest[1..].starts_with(**it)).map_or(0, |it| it.len());
+    let found = value::at(rest, start)?;
+    let reader = head(&rest[found.end..], 400).trim_start_matches(['\\', '"', '\'', ' ', '\n']).strip_prefix('|')?;
+    let reader = reader.split(['|', ';', '&']).next()?.replace("\\\n", " ");
+    let reads = |line: &str| READERS.iter().any(|it| line.contains(it));
+    (reader.lines().next().is_some_and(reads) && !is_placeholder(&rest[found.clone()])).then_some(found)
+}
+
 fn on_command_line(program: &str, rest: &str) -> Option<Range<usize>> {
     let (_, flags) = COMMANDS.iter().find(|(name, _)| *name == program)?;
     let line = head(rest, 400);
     let ends = |&(at, end): &(usize, &str)| end != "\n" || !line[..at].ends_with(['\\', '`']);
     let line = &line[..line.match_indices(['\n', ';', '|', '&']).find(ends).map_or(line.len(), |(at, _)| at)];
+    if program == "secret" && !line.starts_with(" set ") {
+        return None;
+    }
     let mut found = value::at(rest, flags.iter().find_map(|flag| Some(line.find(flag)? + flag.len()))?)?;
     if program == "curl" {
         found.start += rest[found.clone()].find(':')? + 1;
