@@ -29,6 +29,12 @@ impl JsPi {
     fn act(&self, method: &str, arguments: &[Js]) -> Result<(), Thrown> {
         self.api.try_call(method, arguments).map(drop).map_err(Js::thrown)
     }
+
+    /// A full disk leaves half a line. Pi would join its next entry to that, and at its next start lose that entry
+    /// and with it all that came before.
+    fn append(&self, method: &str, arguments: &[Js]) -> Result<(), Thrown> {
+        self.act(method, arguments).inspect_err(|_| drop(self.host.try_call("dropTornLine", args![])))
+    }
 }
 
 #[async_trait(?Send)]
@@ -145,11 +151,11 @@ impl Pi for JsPi {
     }
 
     fn append_entry(&self, custom_type: &str, data: Value) -> Result<(), Thrown> {
-        self.act("appendEntry", args![custom_type, data])
+        self.append("appendEntry", args![custom_type, data])
     }
 
     fn append_usage(&self, record: Value) -> Result<(), Thrown> {
-        self.act("appendUsage", args![record])
+        self.append("appendUsage", args![record])
     }
 
     fn send_message(&self, message: Value) -> Result<(), Thrown> {

@@ -5,7 +5,7 @@ import type { Guard } from "./guard.ts";
 
 type Stat = { kind: string; identity: string; age: number };
 
-const { O_RDONLY, O_WRONLY, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+const { O_RDONLY, O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 
 const BATCH_BYTES = 1 << 20;
 
@@ -95,6 +95,18 @@ export function stands(path: string): boolean {
   } catch {
     return true;
   }
+}
+
+/** Cuts a file back to its last line break. That needs no free space. */
+export function dropTornLine(path: string): void {
+  opened(fs.realpathSync(path), O_RDWR, (file) => {
+    const [size, block] = [fs.fstatSync(file).size, Buffer.allocUnsafe(BATCH_BYTES)];
+    for (let end = size; end > 0; end -= BATCH_BYTES) {
+      const start = Math.max(0, end - BATCH_BYTES);
+      const at = block.subarray(0, fs.readSync(file, block, 0, end - start, start)).lastIndexOf("\n");
+      if (at >= 0) return start + at + 1 < size ? fs.ftruncateSync(file, start + at + 1) : undefined;
+    }
+  });
 }
 
 function opened<T>(path: string, flags: number, use: (file: number) => T): T {

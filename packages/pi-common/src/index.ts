@@ -6,7 +6,7 @@ import * as ai from "@earendil-works/pi-ai";
 import * as sdk from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
 import { compaction } from "./compaction.ts";
-import { nodeFiles, stands } from "./files.ts";
+import { dropTornLine, nodeFiles, stands } from "./files.ts";
 import { Guard } from "./guard.ts";
 import { payloads } from "./payloads.ts";
 import { drawn, edit, type Screen, show } from "./terminal.ts";
@@ -127,6 +127,10 @@ function registrations(pi: sdk.ExtensionAPI, guard: Guard, packageName: string):
     registerHiddenTool(definition: sdk.ToolDefinition): void {
       hidden.push(definition);
       registerTool({ ...definition, exposure: "hidden" });
+    },
+    dropTornLine(): void {
+      const path = latest?.sessionManager.getSessionFile();
+      if (path) dropTornLine(path);
     },
     offerTools(on: boolean): void {
       if (on === areOffered) return;
