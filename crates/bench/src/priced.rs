@@ -21,7 +21,7 @@ pub struct Played(replay::Played);
 impl Played {
     pub fn stock(recording: &Recording, list: &PriceList, window: usize) -> Self {
         let setup = Pi::stock().model(list.conversation(window));
-        Self(recording.play(setup, &|_: &Value| filler(STOCK_ANSWER_TOKENS)).expect("the session plays"))
+        Self(recording.play(setup, &|_: &Value| filler(0, STOCK_ANSWER_TOKENS)).expect("the session plays"))
     }
 
     /// Under `verified`, with this `compactAt`.
@@ -71,6 +71,8 @@ fn notes(body: &Value) -> String {
     let text = text_of(&list(&body["messages"]).last().expect("a request has a message")["content"]);
     let limit = |phrase: &str| text.rsplit_once(phrase)?.1.split(' ').next()?.parse::<f64>().ok();
     let tokens = |words: f64| (words * TOKENS_PER_WORD_ALLOWED) as usize;
+    // Notes that repeat earlier ones are no chapter.
+    let filler = |tokens| filler(body.to_string().len(), tokens);
     match (limit("Use about ").map(tokens), limit("one of at most ").map(tokens)) {
         (_, Some(merged)) => format!("## Work\n{}", filler(merged)),
         (Some(all), _) => {
@@ -81,6 +83,6 @@ fn notes(body: &Value) -> String {
 }
 
 /// Of about as many tokens by the provider's count as by ours.
-fn filler(tokens: usize) -> String {
-    (0..tokens / 12).map(|line| format!("- Changed the parser in part {line:03} as agreed.\n")).collect()
+fn filler(stretch: usize, tokens: usize) -> String {
+    (0..tokens / 12).map(|line| format!("- Changed the parser in part {line:03} of {}.\n", stretch % 9973)).collect()
 }

@@ -83,7 +83,9 @@ impl Triage {
         let requests = (0..history.len()).filter(|&at| span.facts.is_request(at));
         let mut requests = requests.filter_map(|at| span.facts.speech(at)).map(|speech| speech.text.as_str());
         let goal = requests.next().unwrap_or_default();
-        let notes = span.notes(None).unwrap_or_default().texts().collect::<Vec<_>>().join("\n");
+        let book = span.notebook(None);
+        let texts = book.chapters.iter().map(|it| &*it.text).chain([&*book.state.text, &book.next_steps.text]);
+        let notes = texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
         let state = json!({
             "goal": brief(goal),
             "currentTurn": brief(requests.next_back().unwrap_or(goal)),
@@ -191,7 +193,7 @@ impl Item {
             forms: [form(&text), form(&outcome)],
             keep: Keep::Exact,
             is_result,
-            is_protected: failed || step.is_some_and(|step| step.action.is_command || !step.action.checks.is_empty()),
+            is_protected: failed || step.is_some_and(|step| step.action.is_command || step.action.check.is_some()),
             is_asked: may_ask && is_result && !failed && text.len() >= BULKY_BYTES,
         })
     }

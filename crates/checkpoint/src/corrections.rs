@@ -9,7 +9,8 @@ pub const USER: &str = "User: ";
 pub const ANSWER: &str = "User, through a question tool: ";
 pub const RELAYED: &str = "Relayed by an extension, not typed by the user: ";
 pub const SAID: &str = "Assistant said: ";
-pub const CLAIMED: &str = "Assistant's claim: ";
+/// In stored corrections only.
+const CLAIMED: &str = "Assistant's claim: ";
 pub const LEFT_BRANCH: &str = "Summary of a branch that was left: ";
 /// A shorter line within an item, such as a closing bracket, is not told from its like in other items.
 const DISTINCT_BYTES: usize = 8;

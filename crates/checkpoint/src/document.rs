@@ -8,20 +8,20 @@ use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use crate::facts::tools::leaves;
-use crate::history::History;
-use crate::stored::{Details, Method};
+use crate::history::{Added, History};
 use crate::text::{RECALL, clean};
 
 /// All that may be shown of the entry, not yet cleaned. `None` if it is hidden or has no text by its nature.
 pub fn text<'a>(history: &History, entries: &'a dyn Entries, position: usize) -> Option<Cow<'a, str>> {
     if history.outlines()[position].role.is_none() {
-        let Body::Compaction(compaction) = entries.get(position).into_owned().body else { return None };
-        // The rest of a checkpoint only repeats other entries.
-        return match Details::read(&compaction.details) {
-            Some(details) if details.method != Method::Standard => {
-                Some(details.notes?.texts().collect::<Vec<_>>().join("\n").into())
-            }
-            _ => Some(compaction.summary.into()),
+        return match history.added(position)? {
+            // The rest of a checkpoint only repeats other entries.
+            Added::Nothing => None,
+            Added::Notes(notes) => Some(notes.texts().collect::<Vec<_>>().join("\n").into()),
+            Added::Summary { .. } => match entries.get(position).into_owned().body {
+                Body::Compaction(compaction) => Some(compaction.summary.into()),
+                _ => None,
+            },
         };
     }
     let is_plain = |message: &Message| {

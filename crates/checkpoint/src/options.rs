@@ -11,7 +11,7 @@ pub struct Options<'a> {
     pub budget: Budget,
     /// What the user asked this compaction to keep, or empty.
     pub focus: &'a str,
-    /// New notes. Without them, the last are carried over.
+    /// What a model has added to the notes in force.
     pub notes: Option<&'a Notes>,
     /// What a classifier retained. It comes on top of the budget.
     pub transcript: Option<&'a Transcript>,
@@ -26,7 +26,7 @@ pub struct Budget {
     pub words: usize,
     /// For checks, acts, references and files.
     pub records: usize,
-    /// For the notes, and the assistant's own accounts where no notes reach.
+    /// For the notes with the standing list, and the assistant's own accounts where no notes reach.
     pub notes: usize,
 }
 
@@ -47,7 +47,7 @@ impl Options<'_> {
 
 impl Budget {
     /// The budget on a window of 200,000 tokens or more.
-    pub const FULL: Self = Self { words: 20_000, records: 3000, notes: 8000 };
+    pub const FULL: Self = Self { words: 20_000, records: 3000, notes: 10_000 };
 
     /// The budget for a conversation model with this window: a quarter of it, at most.
     pub fn for_window(window: usize) -> Self {

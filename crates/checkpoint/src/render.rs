@@ -13,9 +13,10 @@ use crate::section::Section;
 use crate::span::Span;
 use crate::stored::{Details, Kept, Method, Remark, Tally};
 
-const INTRODUCTION: &str = "This checkpoint replaces the earlier conversation; the messages after it are newer. \
-    Nothing is lost: when you need a detail that is not here (exact code, an error, a figure, what was said), call \
-    `session_recall` with a few words or a [ref ID] before you guess, redo work or ask the user again.";
+const INTRODUCTION: &str = "This checkpoint replaces the earlier conversation; the messages after it are newer. The \
+    user's words, the commands with their exit codes, and the file lists are copied from it word for word, but for \
+    cuts marked with … and masked credentials. Left out are the contents of files and the output of tools: for such \
+    a detail, or anything else that is not here, call `session_recall` with a few words or a [ref ID].";
 const LEFT_INTRODUCTION: &str = "A record of a branch of the conversation that was left. Its changes to files remain.";
 /// The most that the assistant's own accounts take where they stand in for notes.
 const OUTCOME_TOKENS: usize = 5000;
@@ -31,7 +32,7 @@ pub struct Checkpoint {
     pub details: Details,
     /// What became of the entries.
     pub tally: Tally,
-    /// The facts that stand beside lines of the notes.
+    /// The fact that stands beside State, if there is one.
     pub remarks: Vec<Remark>,
 }
 
@@ -39,22 +40,21 @@ pub struct Checkpoint {
 pub fn render(history: &History, entries: &dyn Entries, options: &Options) -> Checkpoint {
     let (span, budget) = (&Span::new(history, entries, options), options.budget);
     let introduction = Section::of(if span.is_left { LEFT_INTRODUCTION } else { INTRODUCTION }.to_owned());
-    let stored = span.notes(options.notes);
-    let reach = span.reach(stored.as_ref());
-    let has_gap = history.tokens(reach..span.cut) > 0;
-    let notes_budget = budget.notes - if has_gap { budget.notes / 4 } else { 0 };
-    let (notes, remarks) = stored.as_ref().map(|it| notes::section(span, it, notes_budget)).unwrap_or_default();
+    let book = span.notebook(options.notes);
+    let gap = history.tokens(span.reach(&book)..span.cut);
+    let has_gap = gap > 0;
+    let wishes = book.list.wishes_section(budget.notes);
+    let notes_budget = (budget.notes - gap.min(budget.notes / 4)).saturating_sub(wishes.tokens);
+    let (notes, remark) = notes::section(span, &book, notes_budget, budget.notes);
+    let notes_tokens = notes.tokens + wishes.tokens;
 
     let pins = if span.is_left { Vec::new() } else { history.pins() };
     let pinned = pins::pinned(&pins);
     let corrected = if span.is_left { Section::default() } else { pins::corrected(&span.corrections) };
     let mut conversation = Conversation::new(span, budget.words.saturating_sub(pinned.tokens + corrected.tokens));
     if options.transcript.is_none() {
-        conversation.add_outcomes(
-            span,
-            span.own_reach(stored.as_ref()),
-            budget.notes.saturating_sub(notes.tokens).min(OUTCOME_TOKENS),
-        );
+        let budget = budget.notes.saturating_sub(notes_tokens).min(OUTCOME_TOKENS);
+        conversation.add_outcomes(span, span.own_reach(&book), budget);
     }
     let user_messages = conversation.user_messages;
     let conversation = conversation.section();
@@ -81,7 +81,7 @@ pub fn render(history: &History, entries: &dyn Entries, options: &Options) -> Ch
 
     // Whichever reaches further comes later, so that the newest is read last.
     let [older, newer] = if has_gap { [&notes, &conversation] } else { [&conversation, &notes] };
-    let told = [&introduction, &pinned, older, newer, &transcript, &corrected];
+    let told = [&introduction, &pinned, &wishes, older, newer, &transcript, &corrected];
     let records = [&focus, &todos, &checks, &acts, &references, &read, &changed];
     let texts: Vec<&str> =
         told.into_iter().chain(records).map(|it| &*it.text).filter(|text| !text.is_empty()).collect();
@@ -96,8 +96,8 @@ pub fn render(history: &History, entries: &dyn Entries, options: &Options) -> Ch
     let tally = Tally {
         replaced,
         kept: history.kinds(span.cut..history.len()),
-        ledger_tokens: estimate(&summary).saturating_sub(notes.tokens + transcript.tokens),
-        notes_tokens: notes.tokens,
+        ledger_tokens: estimate(&summary).saturating_sub(notes_tokens + transcript.tokens),
+        notes_tokens,
         transcript_tokens: transcript.tokens,
         user_messages,
         failures,
@@ -114,6 +114,10 @@ pub fn render(history: &History, entries: &dyn Entries, options: &Options) -> Ch
         _ => (Method::Digest, history.details(entries).retained),
     };
     let (read_files, modified_files) = (files.list(true), files.list(false));
-    let details = Details { method, read_files, modified_files, notes: stored, retained, ..Details::default() };
-    Checkpoint { summary, details, tally, remarks }
+    let builds_on = history.compaction_in_force().filter(|_| !span.is_left).map(|at| history.id(at).to_owned());
+    let notes_in = options.notes.and_then(|notes| history.entry_with(notes)).map(str::to_owned);
+    let notes = options.notes.filter(|_| notes_in.is_none()).map(|notes| Box::new(notes.clone()));
+    let details =
+        Details { method, read_files, modified_files, notes, notes_in, builds_on, retained, ..Details::default() };
+    Checkpoint { summary, details, tally, remarks: Vec::from_iter(remark) }
 }

@@ -31,6 +31,10 @@ impl Section {
 }
 
 impl Room {
+    pub fn of(tokens: usize) -> Self {
+        Self(tokens)
+    }
+
     /// The room for items under a heading.
     pub fn under(heading: &str, budget: usize) -> Self {
         Self(budget.saturating_sub(cost(heading) + 3))

@@ -10,8 +10,9 @@ use crate::facts::Facts;
 use crate::facts::action::Step;
 use crate::facts::speech::Speech;
 use crate::history::History;
+use crate::notes::book::Notebook;
 use crate::options::Options;
-use crate::stored::{Chapter, Notes};
+use crate::stored::Notes;
 use crate::text::reference;
 
 pub struct Span<'a> {
@@ -54,28 +55,22 @@ impl<'a> Span<'a> {
         if self.is_left { String::new() } else { format!(" {}", reference(self.history.id(position))) }
     }
 
-    /// The new notes or else those in force, without the lines that the user took out.
-    pub fn notes(&self, new: Option<&Notes>) -> Option<Notes> {
-        let in_force = || self.history.details(self.entries).notes.filter(|_| !self.is_left);
-        let mut notes = new.cloned().or_else(in_force)?;
-        let end = self.history.position(notes.through()).unwrap_or(0);
-        for text in [&mut notes.wishes, &mut notes.state, &mut notes.next_steps, &mut notes.unheaded] {
-            *text = self.corrections.apply(end, std::mem::take(text));
-        }
-        for Chapter { text, through, .. } in &mut notes.chapters {
-            *text = self.corrections.apply(self.history.position(through).unwrap_or(0), std::mem::take(text));
-        }
-        Some(notes)
+    /// The notes in force with any new ones, without the lines that the user took out.
+    pub fn notebook(&self, new: Option<&Notes>) -> Notebook {
+        let mut book = if self.is_left { Notebook::default() } else { Notebook::in_force(self.history, self.entries) };
+        new.into_iter().for_each(|notes| book.add_stored(self.history, notes));
+        book.correct(self.history, &self.corrections);
+        book
     }
 
     /// The first position in the span that the notes do not cover, or the cut.
-    pub fn reach(&self, notes: Option<&Notes>) -> usize {
-        notes.and_then(|notes| self.history.reach(notes)).unwrap_or(0).clamp(self.start, self.cut)
+    pub fn reach(&self, book: &Notebook) -> usize {
+        self.history.position(book.through()).map_or(0, |last| last + 1).clamp(self.start, self.cut)
     }
 
     /// The same for the chapters that were written to our prompt.
-    pub fn own_reach(&self, notes: Option<&Notes>) -> usize {
-        let own = notes.and_then(|notes| notes.chapters.iter().rfind(|chapter| !chapter.is_foreign));
+    pub fn own_reach(&self, book: &Notebook) -> usize {
+        let own = book.chapters.iter().rfind(|chapter| !chapter.is_foreign);
         own.and_then(|it| self.history.position(&it.through)).map_or(0, |last| last + 1).clamp(self.start, self.cut)
     }
 }

@@ -69,6 +69,13 @@ pub fn folded(text: &str) -> String {
     folded
 }
 
+/// The folded letters and digits of `text`, by which lines are compared in any script.
+pub fn letters(text: &str) -> String {
+    let mut letters = folded(text);
+    letters.retain(char::is_alphanumeric);
+    letters
+}
+
 /// The distinct words of `text`, in order.
 pub fn distinct_words(text: &str) -> Vec<String> {
     let mut words = Vec::new();

@@ -177,7 +177,7 @@ impl CompactionModel {
         if notes.attempt().is_some() || session.has_own_entries(&**ctx) {
             let branch = session.sync(&**ctx).await;
             needed = StillNeeded { recall: branch.has_references(), intent: Intent::waiting(&branch).is_some() };
-            notes.follow(&plan, &plan.standing_focus(), &**ctx);
+            notes.follow(&plan, &**ctx);
         }
         self.subscribe(valid.as_ref(), &needed);
         if plan.is_checkpoint() {

@@ -30,7 +30,7 @@ pub async fn situation(state: &State, plan: &Plan, ctx: &dyn Context) -> Situati
     };
 
     let branch = session.sync(ctx).await;
-    notes.follow(plan, &plan.standing_focus(), ctx);
+    notes.follow(plan, ctx);
     let notes_timing = NotesTiming {
         ahead: plan.ahead,
         beside_a_run: summariser.as_ref().is_none_or(|summariser| !models.has_one_slot(summariser)),

@@ -17,7 +17,7 @@ pub struct Args {
     /// Leave out about this many of the newest tokens, as a compaction does (Pi keeps 20k)
     #[arg(long, value_name = "TOKENS", default_value_t = 0, value_parser = size::tokens)]
     keep: usize,
-    /// The most that the checkpoint may take [default: 31k, as on a large window]
+    /// The most that the checkpoint may take [default: 33k, as on a large window]
     #[arg(long, value_name = "TOKENS", value_parser = size::tokens)]
     budget: Option<usize>,
     /// What to keep passages about, as in `/compact the retry logic`

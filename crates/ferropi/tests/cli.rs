@@ -71,7 +71,7 @@ fn digest_prints_the_ledger_and_leaves_the_file_alone() {
     let (code, text, errors) = place.run("digest s.jsonl");
     assert_eq!((code, &*errors), (0, ""));
     assert!(
-        text.contains("User: Never touch prod") && text.contains("`make`: failed, exit 2") && !text.contains('\u{1b}'),
+        text.contains("User: Never touch prod") && text.contains("`make`: exit 2") && !text.contains('\u{1b}'),
         "{text}"
     );
     assert_eq!(place.json("digest s.jsonl")["details"]["modifiedFiles"], json!(["a.rs"]));

@@ -14,13 +14,14 @@ pub struct Action {
     pub touches: Vec<(Touch, String)>,
     /// How many of the touches hold even if it failed.
     pub sure_touches: usize,
-    pub checks: Vec<Check>,
+    pub check: Option<Check>,
     /// Its commands that leave a mark beyond the working files, such as a commit or a mail.
     pub acts: Vec<String>,
-    /// The program whose exit code is the script's, unless that only looks or probes.
-    pub program: String,
-    /// Whether a pipe or a later command hides the exit code of a check or an act.
+    /// Whether the exit code is that of a program which does more than look or probe.
+    pub ends_in_program: bool,
+    /// Whether a pipe or a later command hides the exit code of any check or act, and of the last.
     pub hides_status: bool,
+    pub hides_last_status: bool,
     /// Whether the exit code may be that of a search which found nothing.
     pub ends_in_search: bool,
     pub uses_git: bool,
@@ -73,7 +74,7 @@ pub enum End {
     #[default]
     Ok,
     Failed,
-    /// Neither the exit code nor the output shows how its check or act went.
+    /// The exit code does not show how its check or act went.
     Hidden,
     Running,
     /// It was aborted, timed out or never ran.
@@ -122,10 +123,18 @@ impl<'a> Step<'a> {
         self.status.end == End::Failed
     }
 
+    /// How it ended, with the last line of its output where the exit code is hidden.
+    pub fn end_with_last_line(&self) -> String {
+        match self.status.reasons.first().filter(|_| self.status.end == End::Hidden) {
+            Some(line) => format!("{}; the call's output ends \"{line}\"", self.verdict()),
+            None => self.verdict(),
+        }
+    }
+
     /// How it ended, in a word or two.
     pub fn verdict(&self) -> String {
         match (self.status.end, self.status.exit_code) {
-            (End::Hidden, _) => "its own exit code is hidden".to_owned(),
+            (End::Hidden, _) => "exit code hidden".to_owned(),
             (End::Running, _) => "still running".to_owned(),
             (End::Unfinished, _) => "did not finish".to_owned(),
             (_, Some(code)) => format!("exit {code}"),

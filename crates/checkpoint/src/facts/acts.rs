@@ -1,17 +1,22 @@
 //! Commands that leave a mark beyond the working files, and the lines of their output that confirm it.
 
+use super::check::{is_plain, is_probe};
 use crate::text::{clean_ends, one_line, shorten};
 
 /// Of a longer output, only this much at each end is examined.
 const END_BYTES: usize = 8 << 10;
 const MOST_CONFIRMATIONS: usize = 4;
-const GIT_ACTS: &[&str] = &["commit", "merge", "rebase", "reset", "revert", "cherry-pick", "switch", "pull"];
+const GIT_ACTS: &[&str] = &["commit", "merge", "rebase", "reset", "revert", "cherry-pick", "switch", "pull", "push"];
 const FORGE_ACTS: &[&str] = &["create", "merge", "close", "reopen", "comment", "review", "delete"];
 const MAILERS: &[&str] = &["mail", "mailx", "sendmail", "mutt", "msmtp", "send-mailmessage"];
 /// Words in the names of tools that act on the world.
 const TOOL_ACTS: &[&str] = &["send", "post", "publish", "deploy", "create", "merge", "push", "commit"];
 
 pub fn is_act(program: &str, arguments: &[&str]) -> bool {
+    let has_verb = |verbs: &[&str]| {
+        let operands = arguments.iter().filter(|it| !it.starts_with('-')).take(2);
+        operands.filter_map(|it| it.split([':', '.']).next()).any(|it| verbs.contains(&it))
+    };
     match (program, arguments) {
         ("git", ["-C" | "-c", _, rest @ ..]) => is_act(program, rest),
         ("git", ["checkout", "-b" | "-B", ..] | ["worktree", "add" | "remove", ..]) => true,
@@ -19,7 +24,11 @@ pub fn is_act(program: &str, arguments: &[&str]) -> bool {
         ("git", ["tag", first, ..]) => !first.starts_with('-') || matches!(*first, "-a" | "-s" | "-d"),
         ("git", [verb, ..]) => GIT_ACTS.contains(verb) && !arguments.contains(&"--dry-run"),
         ("gh" | "glab", [_, verb, ..]) => FORGE_ACTS.contains(verb),
-        _ => MAILERS.contains(&program),
+        _ if is_plain(program) || is_probe(program, arguments) => false,
+        ("helm" | "kubectl" | "terraform", _) => has_verb(&["apply", "install", "upgrade"]),
+        ("docker" | "twine", _) => has_verb(&["push", "upload"]),
+        ("dotnet", _) => false,
+        _ => MAILERS.contains(&program) || program.starts_with("deploy") || has_verb(&["deploy", "publish"]),
     }
 }
 

@@ -1,18 +1,10 @@
-//! Commands whose success proves something: tests, builds, lints, and shipping.
+//! Commands that look like a test, a build or a lint, and those that only look or ask.
 
-bitflags::bitflags! {
-    /// What a command proves by succeeding.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Proves: u8 {
-        const TESTS = 1;
-        const BUILD = 1 << 1;
-        const LINT = 1 << 2;
-        const DEPLOY = 1 << 3;
-        const PUBLISH = 1 << 4;
-        const PUSH = 1 << 5;
-        const STATIC = Self::BUILD.bits() | Self::LINT.bits();
-        const QUALITY = Self::TESTS.bits() | Self::STATIC.bits();
-    }
+/// What a command looks like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Check {
+    BuildOrLint,
+    Tests,
 }
 
 #[rustfmt::skip]
@@ -32,58 +24,56 @@ const PROBES: &[&str] = &["curl", "wget", "gh", "glab", "ping", "nc", "kill", "p
 const PROBE_FLAGS: &[&str] = &["--version", "--help", "-h", "--list", "--listTests", "--collect-only", "--dry-run"];
 /// Programs that are named after the script that they run.
 const INTERPRETERS: &[&str] = &["python", "python3", "node", "bash", "sh", "tsx", "bun", "deno", "ruby", "pwsh"];
-/// Flags whose value sets how a check runs, and not what it covers.
-const SETTINGS: &[&str] = &["--tb", "-n", "-j", "--reporter", "--timeout", "-timeout", "--color", "--format", "-count"];
-/// Flags that select a part without naming it.
-const SELECTORS: &[&str] = &["--lib", "--doc", "--lf", "--last-failed", "-short", "--changed"];
+/// Programs that run a command somewhere else, after any number of words of their own.
 #[rustfmt::skip]
-const WORDS: &[(Proves, &[&str])] = &[
-    (Proves::TESTS, &[
+const CARRIERS: &[&str] = &[
+    "docker", "docker-compose", "podman", "kubectl", "ssh", "nix", "nix-shell", "devbox", "devcontainer", "vagrant",
+    "wsl", "conda", "micromamba", "mise",
+];
+/// With one of these, a name is of a package or a container and not of what is run.
+const OTHER_VERBS: &[&str] =
+    &["install", "uninstall", "add", "remove", "rm", "i", "view", "list", "ls", "show", "logs", "get", "stop", "pull"];
+#[rustfmt::skip]
+const WORDS: &[(Check, &[&str])] = &[
+    (Check::Tests, &[
         "test", "tests", "pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "ctest", "tox", "nextest",
         "cypress", "bats", "spec", "e2e", "verify", "pester", "pest", "gotestsum", "karma",
     ]),
-    (Proves::BUILD, &[
+    (Check::BuildOrLint, &[
         "build", "compile", "tsc", "tsgo", "typecheck", "mypy", "pyright", "gcc", "g++", "clang", "javac", "rustc",
-        "ninja", "xcodebuild", "msbuild", "assemble",
+        "ninja", "xcodebuild", "msbuild", "assemble", "check", "lint", "eslint", "clippy", "ruff", "flake8", "pylint",
+        "biome", "rubocop", "vet", "shellcheck", "black",
     ]),
-    (Proves::LINT, &["lint", "eslint", "clippy", "ruff", "flake8", "pylint", "biome", "rubocop", "vet", "shellcheck"]),
-    (Proves::STATIC, &["check"]),
-    (Proves::DEPLOY, &["deploy"]),
-    (Proves::PUBLISH, &["publish"]),
 ];
-
-/// One run of a check.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Check {
-    pub proves: Proves,
-    pub folder: String,
-    /// Such as `cargo test`.
-    pub name: String,
-    /// The words that narrow it to a part.
-    scope: Vec<String>,
-}
+/// Programs that build, whatever else they are told.
+const BUILDERS: &[&str] = &["make", "mvn", "mvnw", "gradle", "gradlew"];
 
 impl Check {
-    pub fn of(folder: &str, program: &str, arguments: &[&str]) -> Option<Self> {
-        let (proves, named_by) = kind(program, arguments)?;
-        let (name, rest) = match named_by {
-            Some(at) if INTERPRETERS.contains(&program) => (arguments[at].to_owned(), &arguments[at + 1..]),
-            Some(at) => (format!("{program} {}", arguments[at]), &arguments[at + 1..]),
-            None => (program.to_owned(), arguments),
+    pub fn of(program: &str, arguments: &[&str]) -> Option<Self> {
+        let is_operand = |it: &&str| !it.starts_with('-') || matches!(*it, "--test" | "--build" | "--check");
+        let operands = || arguments.iter().copied().filter(is_operand);
+        let is_builder = BUILDERS.contains(&program);
+        let has_other_verb = !is_builder && operands().take(2).any(|it| OTHER_VERBS.contains(&it));
+        if is_plain(program) || is_probe(program, arguments) || program == "git" || has_other_verb {
+            return None;
+        }
+        let listed = |word: &str| WORDS.iter().find(|(_, words)| words.contains(&word)).map(|(check, _)| *check);
+        let named = |word: &str| word.split(['/', '\\', ':', '-', '_', '.']).find_map(listed);
+        // The first word that names a kind decides: `cargo test build_works` builds nothing for its own sake.
+        let by_argument = || match CARRIERS.contains(&program) {
+            true => {
+                let words = operands().flat_map(str::split_whitespace);
+                let mut words = words.take_while(|word| *word == "cd" || *word == "test" || !is_plain(word));
+                words.find_map(|word| listed(word.split(':').next()?))
+            }
+            false => {
+                let may_name =
+                    |it: &&str| !it.contains(' ') && (INTERPRETERS.contains(&program) || !it.contains(['/', '.']));
+                operands().take(3).filter(may_name).find_map(named)
+            }
         };
-        let narrows = |&at: &usize| {
-            let (flag, value) = rest[at].split_once('=').unwrap_or((if at > 0 { rest[at - 1] } else { "" }, rest[at]));
-            let is_operand = !value.starts_with('-') && value.contains(char::is_alphabetic) && value != "run";
-            SELECTORS.contains(&value) || (is_operand && !SETTINGS.contains(&flag))
-        };
-        let scope = (0..rest.len()).filter(narrows).map(|at| rest[at].to_owned()).collect();
-        Some(Self { proves, folder: folder.to_owned(), name, scope })
-    }
-
-    /// Whether running this runs all of `other` too.
-    pub fn covers(&self, other: &Self) -> bool {
-        (self.proves, &self.name, &self.folder) == (other.proves, &other.name, &other.folder)
-            && self.scope.iter().all(|word| other.scope.contains(word))
+        let check = named(program).or_else(by_argument).or(is_builder.then_some(Self::BuildOrLint))?;
+        Some(if arguments.contains(&"--no-run") { Self::BuildOrLint } else { check })
     }
 }
 
@@ -100,39 +90,4 @@ pub fn is_probe(program: &str, arguments: &[&str]) -> bool {
         INTERPRETERS.contains(&program) && arguments.first().is_none_or(|it| ["-", "-c", "-e"].contains(it));
     let asks_version = matches!(arguments, ["-V" | "version"]) || (arguments == ["-v"] && program != "pytest");
     PROBES.contains(&program) || is_inline || asks_version || arguments.iter().any(|it| PROBE_FLAGS.contains(it))
-}
-
-/// What a command proves, and which argument says so, if not the program.
-fn kind(program: &str, arguments: &[&str]) -> Option<(Proves, Option<usize>)> {
-    let is_operand = |it: &str| !it.contains(' ') && (!it.starts_with('-') || matches!(it, "--test" | "--build"));
-    let operands = || (0..arguments.len()).filter(|&at| is_operand(arguments[at]));
-    let verb = |verbs: &[&str]| operands().take(2).find(|&at| verbs.contains(&arguments[at]));
-    let by_verb = |verbs: &[&str], proves| verb(verbs).map(|at| (proves, Some(at)));
-    match program {
-        _ if is_plain(program) || is_probe(program, arguments) => return None,
-        "git" => return by_verb(&["push"], Proves::PUSH).filter(|_| verb(&["stash"]).is_none()),
-        "helm" | "kubectl" | "terraform" => return by_verb(&["apply", "install", "upgrade"], Proves::DEPLOY),
-        "docker" => return by_verb(&["push"], Proves::PUBLISH).or(by_verb(&["build"], Proves::BUILD)),
-        "twine" => return by_verb(&["upload"], Proves::PUBLISH),
-        "dotnet" if verb(&["publish"]).is_some() => return by_verb(&["publish"], Proves::BUILD),
-        // These run the tests on their way.
-        "mvn" | "mvnw" | "gradle" | "gradlew" if let Some(at) = verb(&["package", "install", "build", "check"]) => {
-            let skips = arguments.iter().any(|it| *it == "-x" || it.starts_with("-D") && it.contains("skip"));
-            return Some((if skips { Proves::BUILD } else { Proves::BUILD | Proves::TESTS }, Some(at)));
-        }
-        _ if verb(&["install", "add", "i", "view", "list", "ls", "show"]).is_some() && program != "make" => {
-            return None;
-        }
-        _ => {}
-    }
-    let named = |word: &str| {
-        let mut parts = word.split(['/', '\\', ':', '-', '_', '.']);
-        parts.find_map(|part| WORDS.iter().find(|(_, words)| words.contains(&part))).map(|(proves, _)| *proves)
-    };
-    // The first word that names a kind decides: `cargo test build_works` builds nothing for its own sake.
-    let may_name = |&at: &usize| INTERPRETERS.contains(&program) || !arguments[at].contains(['/', '.']);
-    let by_argument = || operands().take(3).filter(may_name).find_map(|at| Some((named(arguments[at])?, Some(at))));
-    let found = named(program).map(|proves| (proves, None)).or_else(by_argument);
-    let (proves, at) = found.or((program == "make").then_some((Proves::BUILD, None)))?;
-    Some((if arguments.contains(&"--no-run") { Proves::BUILD } else { proves }, at))
 }

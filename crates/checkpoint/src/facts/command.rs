@@ -1,7 +1,7 @@
 //! What a shell script does: where it runs, what it checks, and what it leaves running.
 
 use super::action::{Action, Touch, Work};
-use super::check::{self, Check, Proves};
+use super::check::{self, Check};
 use super::shell::{self, Simple, Then};
 use super::{acts, effects, paths};
 use crate::text::{clean_head, head, one_line};
@@ -42,13 +42,15 @@ pub fn examine(cwd: &str, folder: &str, script: &str) -> Action {
             continue;
         }
         let shown = || one_line(&clean_head(&words.join(" "), 120));
-        let check = Check::of(&place.folder, program, arguments).filter(|_| command.then != Then::Background);
-        let ships = check.as_ref().is_some_and(|check| !check.proves.intersects(Proves::QUALITY));
-        let is_act = ships || acts::is_act(program, arguments);
-        action.hides_status |= (is_act || check.is_some()) && (Some(index) <= last_hidden || !surely_runs);
+        let check = Check::of(program, arguments).filter(|_| command.then != Then::Background);
+        let is_act = acts::is_act(program, arguments);
+        if is_act || check.is_some() {
+            action.hides_last_status = Some(index) <= last_hidden || !surely_runs;
+            action.hides_status |= action.hides_last_status;
+        }
         action.acts.extend(is_act.then(shown));
         checked.extend(check.is_some().then(shown));
-        action.checks.extend(check);
+        action.check = action.check.max(check);
 
         let only_looks = check::is_plain(program) || (program == "git" && !is_act);
         if !only_looks {
@@ -58,7 +60,7 @@ pub fn examine(cwd: &str, folder: &str, script: &str) -> Action {
                 action.sure_touches = action.touches.len();
             }
         }
-        action.program = if only_looks || check::is_probe(program, arguments) { String::new() } else { program.into() };
+        action.ends_in_program = !only_looks && !check::is_probe(program, arguments);
         action.ends_in_search = CONDITIONS.contains(&program);
         action.uses_git |= program == "git";
         action.starts_job = (action.starts_job || starts_job(command, program, arguments)) && program != "wait";
@@ -75,7 +77,7 @@ pub fn examine(cwd: &str, folder: &str, script: &str) -> Action {
             action.touches.extend(path.map(|path| (touch, clean_head(&path, 1024))));
         }
     }
-    if action.checks.is_empty() && action.touches.iter().any(|(touch, _)| *touch != Touch::Read) {
+    if action.check.is_none() && action.touches.iter().any(|(touch, _)| *touch != Touch::Read) {
         action.work = Work::Edit;
     }
     let (target, rest) = split_cd(script.trim());

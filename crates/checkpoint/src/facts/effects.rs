@@ -30,7 +30,6 @@ fn by_program(command: &Simple, program: &str, arguments: &[&str]) -> Vec<(Touch
         (0..arguments.len()).filter(is_operand).map(|at| arguments[at]).collect::<Vec<_>>()
     };
     let operands = operands_but(&["-ErrorAction"]);
-    let script = || command.input.clone() + &operands.join("\n");
     let edits_in_place = arguments.iter().any(|it| {
         it.starts_with("--in-place")
             || it.strip_prefix('-').is_some_and(|it| it.trim_start_matches(['p', '0', 'E', 'r', 'n']).starts_with('i'))
@@ -50,7 +49,9 @@ fn by_program(command: &Simple, program: &str, arguments: &[&str]) -> Vec<(Touch
             named(arguments.split(|it| *it == "--").nth(1).unwrap_or_default(), Touch::Changed)
         }
         ("git", ["restore", ..]) if !has(&["--staged"]) => named(&operands, Touch::Changed),
-        ("apply_patch" | "patch", _) | ("git", ["apply", ..]) => patched(&script()),
+        ("apply_patch" | "patch", _) | ("git", ["apply", ..]) => {
+            patched(&(command.input.clone() + &operands.join("\n")))
+        }
         ("tee", _) => each(Touch::Changed, &operands),
         ("touch" | "truncate", _) => each(Touch::Changed, &operands_but(&["-d", "-t", "-r", "-s"])),
         ("rm" | "unlink" | "rmdir", _) => each(Touch::Removed, &operands),
@@ -71,7 +72,6 @@ fn by_program(command: &Simple, program: &str, arguments: &[&str]) -> Vec<(Touch
         ("curl", _) => named(&value(&["-o", "--output"]), Touch::Changed),
         ("wget", _) => named(&value(&["-O"]), Touch::Changed),
         ("prettier" | "gofmt", _) if has(&["--write", "-w"]) => named(&operands_but(&["--config"]), Touch::Changed),
-        ("python" | "python3" | "py" | "node", _) => written_by_script(&script()),
         _ => Vec::new(),
     }
 }
@@ -161,23 +161,4 @@ pub fn patched(patch: &str) -> Vec<(Touch, String)> {
     let file =
         |line: &str| MARKS.iter().find_map(|(mark, touch)| Some((*touch, line.strip_prefix(mark)?.trim().into())));
     patch.lines().filter_map(file).collect()
-}
-
-/// The files that an inline Python or Node script writes, where it spells their names out.
-fn written_by_script(script: &str) -> Vec<(Touch, String)> {
-    let literal = |text: &str| Some(text.split(['\'', '"']).nth(1)?.to_owned());
-    let mut variables = std::collections::HashMap::new();
-    let mut written = Vec::new();
-    for statement in script.split(['\n', ';']).map(str::trim) {
-        if let Some((name, value)) = statement.split_once('=') {
-            variables.insert(name.split_whitespace().last().unwrap_or_default(), literal(value));
-        }
-        let first_argument = |call: &str| statement.split_once(call)?.1.split(',').next();
-        let opens_to_write = statement.split(['\'', '"']).any(|mode| matches!(mode, "w" | "a" | "wb" | "ab"));
-        let target = first_argument("open(").filter(|_| opens_to_write).or_else(|| first_argument("writeFileSync("));
-        let target = target.or_else(|| Some(statement.split_once(".write_text(")?.0));
-        let path = target.and_then(|target| literal(target).or_else(|| variables.get(target.trim())?.clone()));
-        written.extend(path.map(|path| (Touch::Changed, path)));
-    }
-    written
 }

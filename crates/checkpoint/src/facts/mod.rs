@@ -12,7 +12,6 @@ pub mod speech;
 mod status;
 pub mod todo;
 pub mod tools;
-mod verdict;
 
 use std::ops::Range;
 

@@ -1,6 +1,5 @@
 //! Finds the lines of an output that say why a command failed.
 
-use super::verdict;
 use crate::text::{clean_ends, head, one_line, shorten};
 
 /// Of a longer output, only this much at each end is examined.
@@ -11,8 +10,18 @@ const TOTALS: &[&str] = &[
     "BUILD FAIL", "FAILURE: Build", "could not compile", "make: ***", "test result: ", "previous error", "npm ERR! code",
     "npm error code", "ELIFECYCLE", "FAIL\t", "[Help 1]",
 ];
+/// Marks that test runners and compilers print with a failure.
+#[rustfmt::skip]
+const FAILURES: &[&str] = &[
+    "FAILED", "FAIL ", "FAIL:", ": error:", ": error ", "npm ERR!", "npm error", "Failed to ", "not ok ", "rejected]",
+    "panicked at", "panic: ", "fatal: ", "Segmentation fault", "command not found", ".go:", "Error: ",
+];
+/// How lines that report a success start, whatever the test is called.
+const PASSES: &[&str] = &["ok ", "PASS", "✓", "✔", "√", "--- PASS", "> ", "Compiling ", "Passed "];
+/// How hosts start the line with an exit code, in lower case.
+const EXITS: &[&str] = &["command exited with code", "process exited with code", "exit code", "exit_code"];
 /// How lines start that give the cause, where test runners and compilers set it apart.
-const CAUSES: &[&str] = &["E  ", "● ", "Expected:", "Received:", "Actual:", "Caused by: ", "Failed "];
+const CAUSES: &[&str] = &["E  ", "e: ", "● ", "Expected:", "Received:", "Actual:", "Caused by: ", "Failed "];
 /// Marks of lines that leave the cause, or its place, to the next.
 const OPENERS: &[&str] = &["panicked at", "--- FAIL", "Execution failed for task"];
 /// Lines that only announce others.
@@ -48,9 +57,7 @@ pub fn reasons(output: &str, most: usize) -> Vec<String> {
         ranked.push((rank, at));
         let opens = || OPENERS.iter().any(|mark| line.contains(mark));
         if let Some(next) = lines.get(at + 1).filter(|next| next.starts_with("-->") || opens()) {
-            ranked.extend(
-                (!verdict::is_pass(next.trim_start_matches("> ")) && !is_total(next)).then_some((rank, at + 1)),
-            );
+            ranked.extend((!is_pass(next.trim_start_matches("> ")) && !is_total(next)).then_some((rank, at + 1)));
         }
     }
     if ranked.iter().all(|(rank, _)| *rank == Rank::Rest) {
@@ -66,15 +73,26 @@ pub fn reasons(output: &str, most: usize) -> Vec<String> {
     reasons
 }
 
+/// The code in a line that says nothing else.
+pub fn stated_exit(line: &str) -> Option<i64> {
+    let line = line.trim_matches([' ', '(', ')', '[', ']', '.', '\r']);
+    let start = EXITS.iter().find(|start| line.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start)))?;
+    line[start.len()..].trim_start_matches([' ', ':', '=']).parse().ok()
+}
+
+fn is_pass(line: &str) -> bool {
+    PASSES.iter().any(|mark| line.starts_with(mark)) || line.ends_with("... ok") || line.contains(" PASSED")
+}
+
 fn rank(line: &str) -> Option<Rank> {
-    if verdict::is_pass(line) {
+    if is_pass(line) {
         return None;
     }
     let lower = head(line, 300).to_lowercase();
-    let names_error = lower.trim_start_matches('[').starts_with("error") || line.contains("Error: ");
+    let names_error = lower.trim_start_matches('[').starts_with("error") || FAILURES.iter().any(|it| line.contains(it));
     if is_total(line) {
         Some(Rank::Rest)
-    } else if names_error || verdict::is_failure(line) || CAUSES.iter().any(|mark| line.starts_with(mark)) {
+    } else if names_error || CAUSES.iter().any(|mark| line.starts_with(mark)) {
         Some(Rank::Cause)
     } else {
         HINTS.iter().any(|hint| lower.contains(hint)).then_some(Rank::Hint)
@@ -88,8 +106,5 @@ fn is_total(line: &str) -> bool {
 fn is_filler(line: &str) -> bool {
     let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let quotes_source = after_number.len() < line.len() && after_number.starts_with(" | ");
-    quotes_source
-        || !line.contains(char::is_alphanumeric)
-        || HEADINGS.contains(&line)
-        || verdict::stated_exit(line).is_some()
+    quotes_source || !line.contains(char::is_alphanumeric) || HEADINGS.contains(&line) || stated_exit(line).is_some()
 }

@@ -4,7 +4,7 @@ use pi_session::ToolCall;
 use serde_json::Value;
 
 use super::action::{Action, Touch, Work};
-use super::check::{Check, Proves};
+use super::check::Check;
 use super::{acts, command, effects, paths};
 use crate::text::{RECALL, clean_head, one_line};
 
@@ -83,10 +83,10 @@ pub fn examine(cwd: &str, call: &ToolCall) -> Action {
     };
     let is_act = work == Work::Other && !is_local && acts::is_act_of_tool(&verb);
     let operands: Vec<&str> = strings(&call.arguments).map(|(_, text)| text).take(8).collect();
-    let check = name.first().filter(|verb| *verb == "run").and_then(|_| Check::of("", &call.name, &operands));
+    let check = name.first().filter(|verb| *verb == "run").and_then(|_| Check::of(&call.name, &operands));
     Action {
         acts: is_act.then(|| label.clone()).into_iter().collect(),
-        checks: check.filter(|it| it.proves.intersects(Proves::QUALITY)).into_iter().collect(),
+        check,
         stops: has(&verb, &["kill", "stop"]).then(|| label.replace('=', " ")),
         label,
         work,

@@ -1,6 +1,8 @@
 //! The compactions on the branch: which is in force, and which it replaced.
 
-use crate::stored::Details;
+use std::sync::Arc;
+
+use crate::stored::{Details, Notes};
 
 /// What the model sees now: the system prompt, a summary, and the entries from `first_kept` on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,11 +28,22 @@ pub struct Restored {
     pub details: Details,
 }
 
+/// What a compaction adds to the notes.
+pub enum Added {
+    Nothing,
+    Notes(Arc<Notes>),
+    /// Its summary, which stands for the entries before `cut`.
+    Summary {
+        cut: usize,
+    },
+}
+
 #[derive(Default)]
 pub struct Compactions(Vec<Compacted>);
 
 struct Compacted {
     context: Context,
+    added: Added,
     /// Indexes into the list: the one whose summary this shows (itself, unless it is an undo), and the one that was
     /// in force before this.
     shows: Option<usize>,
@@ -38,11 +51,11 @@ struct Compacted {
 }
 
 impl Compactions {
-    pub fn push(&mut self, context: Context, details: &Details) {
+    pub fn push(&mut self, context: Context, details: &Details, added: Added) {
         let before_last = self.shown().and_then(|last| last.replaced);
         let replaced = if details.amended { before_last } else { self.0.last().and_then(|last| last.shows) };
         let shows = if details.undo { before_last } else { Some(self.0.len()) };
-        self.0.push(Compacted { context, shows, replaced });
+        self.0.push(Compacted { context, added, shows, replaced });
     }
 
     pub fn truncate(&mut self, len: usize) {
@@ -62,6 +75,27 @@ impl Compactions {
     /// What the compaction in force replaced.
     pub fn replaced(&self) -> Option<Context> {
         Some(self.0[self.shown()?.replaced?].context)
+    }
+
+    /// What the compaction at `position` added.
+    pub fn added(&self, position: usize) -> Option<&Added> {
+        let index = self.0.binary_search_by_key(&Some(position), |compacted| compacted.context.compaction).ok()?;
+        Some(&self.0[index].added)
+    }
+
+    /// What the compaction in force and those before it added, oldest first, each with its position.
+    pub fn additions(&self) -> Vec<(usize, &Added)> {
+        let mut additions: Vec<(usize, &Added)> = Vec::new();
+        for compacted in std::iter::successors(self.shown(), |later| Some(&self.0[later.replaced?])) {
+            match (additions.last(), &compacted.added) {
+                (Some((_, Added::Notes(later))), _) if later.is_whole() => break,
+                // The later of two summaries was made from the earlier.
+                (Some((_, Added::Summary { .. })), Added::Summary { .. }) => {}
+                (_, added) => additions.extend(compacted.context.compaction.map(|position| (position, added))),
+            }
+        }
+        additions.reverse();
+        additions
     }
 
     fn shown(&self) -> Option<&Compacted> {

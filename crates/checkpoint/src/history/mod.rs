@@ -7,6 +7,7 @@ mod records;
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use pi_session::{Block, Body, Entries, Entry, Message, OWN_TYPE_PREFIX, Role, Stop};
 use serde::Deserialize;
@@ -15,8 +16,9 @@ use crate::corrections::Corrections;
 use crate::facts::action::Work;
 use crate::facts::speech::{Source, without_skill_body};
 use crate::facts::{EntryFacts, Facts};
-use crate::stored::{Details, Kinds, Method, Notes, Pin, Record};
+use crate::stored::{Details, Kinds, Method, NOTES_TYPE, Notes, Pin, Record};
 use crate::text::shorten;
+pub(crate) use compactions::Added;
 use compactions::Compactions;
 pub use compactions::{Context, Restored};
 pub use outline::Outline;
@@ -33,6 +35,8 @@ pub struct History {
     sums: Vec<usize>,
     records: Records,
     compactions: Compactions,
+    /// The notes that were stored ahead of a compaction, each with its position.
+    stored_notes: Vec<(usize, Arc<Notes>)>,
     edits: Vec<Edit>,
     /// The position and type of each custom entry of ours.
     own_entries: Vec<(usize, String)>,
@@ -79,12 +83,17 @@ impl History {
                     summary_tokens: entry.tokens(),
                     system_tokens: compaction.system_tokens,
                 };
-                self.compactions.push(context, &Details::read(&compaction.details).unwrap_or_default());
+                let mut details = Details::read(&compaction.details).unwrap_or_default();
+                let added = self.take_added(&mut details).unwrap_or(Added::Summary { cut: context.first_kept });
+                self.compactions.push(context, &details, added);
             }
             Body::ContextEdit { target_id, replacement } => self.add_edit(position, target_id, replacement.as_deref()),
             Body::Custom { custom_type, data } => {
                 if custom_type.starts_with(OWN_TYPE_PREFIX) {
                     self.own_entries.push((position, custom_type.clone()));
+                }
+                if custom_type == NOTES_TYPE {
+                    self.stored_notes.extend(Notes::deserialize(&data["notes"]).map(|notes| (position, notes.into())));
                 }
                 if let Some(record) = Record::read(custom_type, data) {
                     self.records.push(position, &entry.id, record);
@@ -107,6 +116,7 @@ impl History {
         self.sums.truncate(len);
         self.own_entries.retain(|(position, _)| *position < len);
         self.system.retain(|(position, _)| *position < len);
+        self.stored_notes.retain(|(position, _)| *position < len);
         self.compactions.truncate(len);
         self.records.truncate(len);
     }
@@ -181,7 +191,7 @@ impl History {
             cut: 0,
             details: Details::default(),
         });
-        Some(Restored { details: Details { undo: true, ..restored.details }, ..restored })
+        Some(Restored { details: Details { undo: true, notes: None, notes_in: None, ..restored.details }, ..restored })
     }
 
     /// The pins in force, oldest first.
@@ -213,7 +223,20 @@ impl History {
         self.records.corrections()
     }
 
-    /// The details of the compaction in force. Anyone else's summary counts as its notes.
+    /// The id of the entry in which these notes wait for their compaction.
+    pub(crate) fn entry_with(&self, notes: &Notes) -> Option<&str> {
+        self.stored_notes.iter().rfind(|(_, stored)| **stored == *notes).map(|(position, _)| self.id(*position))
+    }
+
+    pub(crate) fn added(&self, position: usize) -> Option<&Added> {
+        self.compactions.added(position)
+    }
+
+    pub(crate) fn additions(&self) -> Vec<(usize, &Added)> {
+        self.compactions.additions()
+    }
+
+    /// The details of the compaction in force.
     pub(crate) fn details(&self, entries: &dyn Entries) -> Details {
         self.reopen(self.compactions.in_force(), entries).map(|it| it.details).unwrap_or_default()
     }
@@ -242,15 +265,24 @@ impl History {
     fn reopen(&self, context: Option<Context>, entries: &dyn Entries) -> Option<Restored> {
         let Body::Compaction(compaction) = entries.get(context?.compaction?).into_owned().body else { return None };
         let cut = context?.first_kept;
-        let mut details = Details::read(&compaction.details).unwrap_or_else(|| {
+        let details = Details::read(&compaction.details).unwrap_or_else(|| {
             let list = |key: &str| Vec::deserialize(&compaction.details[key]).unwrap_or_default();
             Details { read_files: list("readFiles"), modified_files: list("modifiedFiles"), ..Details::default() }
         });
-        if details.method == Method::Standard {
-            let through = cut.checked_sub(1).map_or("", |last| self.id(last));
-            details.notes = Some(Notes::from_summary(&compaction.summary, through));
-        }
         Some(Restored { summary: compaction.summary, cut, details })
+    }
+
+    /// `None` if only the summary has the notes: it is no checkpoint, or the branch lacks an entry that it builds on.
+    fn take_added(&self, details: &mut Details) -> Option<Added> {
+        if details.method == Method::Standard
+            || details.builds_on.as_ref().is_some_and(|id| self.position(id).is_none())
+        {
+            return None;
+        }
+        Some(match &details.notes_in {
+            Some(id) => Added::Notes(self.stored_notes.iter().rfind(|(at, _)| self.id(*at) == id)?.1.clone()),
+            None => details.notes.take().map_or(Added::Nothing, |notes| Added::Notes(notes.into())),
+        })
     }
 
     fn sum_before(&self, position: usize) -> usize {

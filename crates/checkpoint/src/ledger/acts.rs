@@ -57,10 +57,10 @@ fn act(span: &Span, step: Step) -> Option<String> {
     let is_confirmed = status.confirmations.iter().any(|line| !line.is_empty());
     let verdict = match status.end {
         _ if action.acts.is_empty() => return None,
-        End::Ok => "done",
-        End::Hidden | End::Failed if is_confirmed => "ran, and printed",
-        End::Hidden => "ran; how it ended is not shown",
-        End::Failed | End::Running | End::Unfinished => return None,
+        End::Ok => "done".to_owned(),
+        End::Hidden | End::Failed if is_confirmed => "the output has".to_owned(),
+        End::Hidden if status.exit_code.is_none() => inert(&step.end_with_last_line()),
+        _ => return None,
     };
     // A commit's own line has its subject, and says more.
     let shown = |act: &str| match act.split_once(" -m ") {

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use pi_session::Role;
 use rustc_hash::FxHashSet;
 
-use crate::corrections::{ANSWER, CLAIMED, LEFT_BRANCH, RELAYED, SAID, USER};
+use crate::corrections::{ANSWER, LEFT_BRANCH, RELAYED, SAID, USER};
 use crate::facts::speech::{Source, Speech};
 use crate::section::{Room, Section, cost};
 use crate::shrink;
 use crate::span::Span;
 use crate::stored::Kept;
 use crate::text::{clean_ends, counted, fair_cap, quoted, shorten, tail_within};
+use crate::words::letters;
 
 const HEADING: &str = "The conversation so far (oldest first; the user's later words override earlier ones)";
 /// No message is shrunk to less. If even that is too much, the oldest go to recall.
@@ -35,6 +36,9 @@ const NOTICE_TOKENS: usize = 400;
 /// A shorter reply in the middle of a turn only announces the next step.
 const REPORT_TOKENS: usize = 24;
 
+/// A message with its position.
+type Spoken<'a> = (usize, &'a Speech);
+
 /// The items of the section, by the position of their entries.
 pub struct Conversation {
     items: BTreeMap<usize, String>,
@@ -43,41 +47,26 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    /// What the user and extensions said, within `budget`.
+    /// What the user and extensions said, within `budget`. The user's own words have the first claim on it.
     pub fn new(span: &Span, budget: usize) -> Self {
         let mut conversation = Self { items: BTreeMap::new(), omission: String::new(), user_messages: Kept::default() };
         let mut room = Room::under(HEADING, budget.saturating_sub(OMISSION_TOKENS));
-        let speeches = conversation.newest_of_each(span);
-        let size =
-            |speech: &Speech| speech.tokens.min(most_of(speech)) + speech.text.matches('\n').count() + ITEM_TOKENS;
-        // The latest request is the one that is being worked on.
-        let latest = speeches.iter().position(|(at, _)| span.facts.is_request(*at));
-        let others = speeches.iter().enumerate().filter(|(index, _)| Some(*index) != latest).map(|(_, it)| size(it.1));
-        let latest_cap = fair_cap(speeches.iter().map(|it| size(it.1)), room.left()).max(room.left() / 2);
-        let latest_size = latest.map_or(0, |index| size(speeches[index].1).min(latest_cap));
-        let cap = fair_cap(others, room.left().saturating_sub(latest_size)).max(LEAST_TOKENS + ITEM_TOKENS);
-        let mut left = Vec::new();
-        for (index, &(position, speech)) in speeches.iter().enumerate() {
-            let cap = if Some(index) == latest { latest_cap } else { cap };
-            let item = left.is_empty().then(|| spoken(span, position, speech, cap.min(room.left())));
-            let count = usize::from(speech.is_users());
-            match item {
-                Some((item, _)) if item.is_empty() => conversation.user_messages.left += count,
-                Some((item, is_whole)) if room.take(cost(&item)) => {
-                    conversation.user_messages.whole += count * usize::from(is_whole);
-                    conversation.user_messages.clipped += count * usize::from(!is_whole);
-                    conversation.items.insert(position, item);
-                }
-                _ => {
-                    conversation.user_messages.left += count;
-                    left.push(position);
-                }
-            }
+        let (speeches, mut left) = conversation.newest_of_each(span);
+        let (users, mut others): (Vec<Spoken>, Vec<Spoken>) =
+            speeches.iter().partition(|(_, speech)| speech.is_users());
+        // The request that is being worked on needs some room, whoever sent it.
+        let latest = speeches.iter().find(|(at, _)| span.facts.is_request(*at));
+        if let Some(index) = others.iter().position(|it| Some(it.0) == latest.map(|it| it.0)) {
+            let spare = room.left().saturating_sub(users.iter().map(|it| size(it.1)).sum());
+            let cap = (spare / 2).max(room.left() / 8);
+            left.extend(conversation.fill(span, vec![others.remove(index)], cap, &mut room));
         }
-        if let (Some(&last), Some(&first)) = (left.first(), left.last()) {
-            let (count, first, last) =
-                (counted(left.len(), "earlier message"), span.reference(first), span.reference(last));
-            conversation.omission = format!("({count} left to recall:{first} to{last})");
+        for group in [users, others] {
+            left.extend(conversation.fill(span, group, usize::MAX, &mut room));
+        }
+        if let (Some(&first), Some(&last)) = (left.iter().min(), left.iter().max()) {
+            let (count, first, last) = (counted(left.len(), "message"), span.reference(first), span.reference(last));
+            conversation.omission = format!("({count} left to recall, between{first} and{last})");
         }
         for &(position, speech) in &speeches {
             if conversation.items.contains_key(&position)
@@ -99,7 +88,7 @@ impl Conversation {
             let cap = fair_cap(positions.iter().map(size), room.left()).max(LEAST_TOKENS + ITEM_TOKENS);
             for position in positions {
                 let Some(message) = span.open(position).filter(|_| room.left() > ITEM_TOKENS) else { continue };
-                let speaker = if message.role == Role::BranchSummary { LEFT_BRANCH } else { CLAIMED };
+                let speaker = if message.role == Role::BranchSummary { LEFT_BRANCH } else { SAID };
                 let (item, _) = item(span, position, speaker, message.text().trim(), cap.min(room.left()), false);
                 let question = self.items.get(&position).map_or(0, |question| cost(question));
                 if cost(&item) > question && room.take(cost(&item) - question) {
@@ -113,22 +102,64 @@ impl Conversation {
         Section::whole(HEADING, [self.omission].into_iter().chain(self.items.into_values()))
     }
 
-    /// Newest first, without what is said again later.
-    fn newest_of_each<'a>(&mut self, span: &Span<'a>) -> Vec<(usize, &'a Speech)> {
-        let mut seen = FxHashSet::default();
-        let is_news = |(_, speech): &(usize, &'a Speech)| match &speech.source {
+    /// Adds messages, given newest first, each within `most` tokens. Gives the positions of those left out.
+    fn fill(&mut self, span: &Span, mut speeches: Vec<Spoken>, most: usize, room: &mut Room) -> Vec<usize> {
+        let latest = speeches.iter().find(|(at, _)| span.facts.is_request(*at)).copied();
+        let is_latest = |position: usize| latest.is_some_and(|(at, _)| at == position);
+        let latest_cap = fair_cap(speeches.iter().map(|it| size(it.1)), room.left()).max(room.left() / 2);
+        let latest_size = latest.map_or(0, |(_, speech)| size(speech).min(latest_cap));
+        let others = speeches.iter().filter(|(at, _)| !is_latest(*at)).map(|it| size(it.1));
+        let cap = fair_cap(others, room.left().saturating_sub(latest_size)).max(LEAST_TOKENS + ITEM_TOKENS);
+        // The first message sets the task and its rules, so it is the last but one to go.
+        if speeches.len() > 2 {
+            speeches[1..].rotate_right(1);
+        }
+        let mut left = Vec::new();
+        for (position, speech) in speeches {
+            let cap = if is_latest(position) { latest_cap } else { cap }.min(most).min(room.left());
+            let count = usize::from(speech.is_users());
+            match left.is_empty().then(|| spoken(span, position, speech, cap)) {
+                Some((item, _)) if item.is_empty() && cap > ITEM_TOKENS => self.user_messages.left += count,
+                Some((item, is_whole)) if !item.is_empty() && room.take(cost(&item)) => {
+                    self.user_messages.whole += count * usize::from(is_whole);
+                    self.user_messages.clipped += count * usize::from(!is_whole);
+                    self.items.insert(position, item);
+                }
+                _ => {
+                    self.user_messages.left += count;
+                    left.push(position);
+                }
+            }
+        }
+        left
+    }
+
+    /// Newest first, without what is said again later; and the positions of relayed messages that differ from a
+    /// later one only in their numbers.
+    fn newest_of_each<'a>(&mut self, span: &Span<'a>) -> (Vec<Spoken<'a>>, Vec<usize>) {
+        let (mut seen, mut patterns, mut folded) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
+        let is_news = |(position, speech): &Spoken<'a>| match &speech.source {
             // Extensions repeat their notices, and keep from the user those that only steer the model.
             Source::Extension { custom_type, is_displayed } => *is_displayed && seen.insert((true, custom_type)),
-            _ if speech.text.is_empty() => speech.images > 0,
-            _ if speech.tokens <= SHORT_REPLY_TOKENS || speech.images > 0 => true,
+            _ if speech.text.is_empty() || speech.images > 0 => speech.images > 0,
+            Source::Relayed => {
+                let is_new = patterns.insert(letters(&speech.text).replace(char::is_numeric, ""));
+                folded.extend((!is_new).then_some(*position));
+                is_new
+            }
+            _ if speech.tokens <= SHORT_REPLY_TOKENS => true,
             _ => {
-                let is_new = seen.insert((!speech.is_users(), &speech.text));
-                self.user_messages.whole += usize::from(!is_new && speech.is_users());
+                let is_new = seen.insert((false, &speech.text));
+                self.user_messages.whole += usize::from(!is_new);
                 is_new
             }
         };
-        span.speeches().rev().filter(is_news).collect()
+        (span.speeches().rev().filter(is_news).collect(), folded)
     }
+}
+
+fn size(speech: &Speech) -> usize {
+    speech.tokens.min(most_of(speech)) + speech.text.matches('\n').count() + ITEM_TOKENS
 }
 
 fn most_of(speech: &Speech) -> usize {
@@ -181,7 +212,7 @@ fn question(span: &Span, position: usize, speech: &Speech) -> Option<(usize, Str
         }
         _ => return None,
     };
-    let (item, _) = item(span, at, SAID, &asked, OPTIONS_TOKENS, false);
+    let (item, _) = item(span, at, SAID, &asked, OPTIONS_TOKENS, asked.starts_with("[…]"));
     // Two answers in a row leave no place between them.
     (!item.is_empty() && span.facts.speech(at).is_none()).then_some((at, item))
 }

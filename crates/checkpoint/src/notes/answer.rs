@@ -1,25 +1,20 @@
-//! Tells a summary from an answer that is none.
+//! Tells a chapter from an answer that is none, by its structure and by what it repeats.
 
 use pi_session::tokens::estimate;
+use rustc_hash::FxHashSet;
 
-use crate::stored::{Part, parts};
-use crate::text::head;
+use super::parts::{Kind, Part, parts};
+use crate::words::letters;
 
-/// How many headings are asked for.
-const HEADINGS: usize = 6;
 /// A summary may always be this large, however little it replaces.
 const ALWAYS_ALLOWED: usize = 256;
-/// A longer answer under headings is a summary, even if it opens with an apology.
-const REFUSAL_TOKENS: usize = 120;
-/// What a refusal says in its first line, in lower case.
-#[rustfmt::skip]
-const REFUSALS: &[&str] = &[
-    "i can't", "i cannot", "i can not", "i won't", "i will not", "i'm unable", "i am unable", "i'm not able",
-    "i am not able", "i'm sorry", "i am sorry", "sorry,", "i apologi", "i must decline", "i refuse", "as an ai",
-    "i don't see any", "unable to summar", "unable to comply", "unable to assist", "cannot assist", "can't help with",
-    "抱歉", "对不起", "我无法", "我不能", "申し訳", "죄송", "извините", "не могу", "tut mir leid", "ich kann nicht",
-    "je ne peux pas", "désolé", "lo siento", "no puedo", "não posso", "desculpe",
-];
+/// A chapter has at least one new letter for so many tokens of its record, within these bounds.
+const RECORD_TOKENS_PER_LETTER: usize = 150;
+const LEAST_LETTERS: (usize, usize) = (5, 120);
+/// Under so many headings of its own, a text is a chapter without ours.
+const OWN_HEADINGS: usize = 3;
+/// The tags in which models put their reasoning.
+const REASONING: &[&str] = &["think", "thinking", "thought", "reasoning", "analysis"];
 
 /// Why there are no notes. No message holds the model's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,9 +22,12 @@ pub enum Rejection {
     /// The answer has no content.
     #[error("the summary was empty")]
     Empty,
-    /// The model declined.
-    #[error("the model refused to summarise")]
-    Refusal,
+    /// It is a few words, or repeats the request or the earlier notes.
+    #[error("the answer said nothing new")]
+    NothingNew,
+    /// It is something else than a chapter, such as the conversation's next reply.
+    #[error("the answer was not the notes that were asked for")]
+    NoChapter,
     /// The answer would not shrink the context.
     #[error("the summary was larger than what it summarises")]
     Oversized,
@@ -38,57 +36,101 @@ pub enum Rejection {
     WindowTooSmall,
 }
 
-/// An answer, by where its parts belong.
-#[derive(Default)]
-pub struct Answer {
-    /// Whether it has any of our headings. If not, all of it is in `chapter`.
-    pub is_headed: bool,
-    pub chapter: String,
-    pub wishes: String,
-    pub state: String,
-    pub next_steps: String,
+/// What an answer is measured against.
+pub struct Asked<'a> {
+    /// The instruction and the earlier notes.
+    pub known: Vec<&'a str>,
+    pub record_tokens: usize,
+    /// The size of what it stands for.
+    pub replaces: usize,
 }
 
-/// Reads an answer that stands for `replaces` tokens.
-pub fn read(text: &str, replaces: usize) -> Result<Answer, Rejection> {
-    let mut parts = parts(unwrapped(text));
-    let size: usize = parts.iter().map(|(.., body)| estimate(body)).sum();
-    let first = parts.first().ok_or(Rejection::Empty)?.2.trim_start();
-    let opening = head(first.lines().next().unwrap_or_default(), 120).to_lowercase().replace('’', "'");
-    let is_bare = size < REFUSAL_TOKENS || parts.iter().all(|(_, heading, _)| heading.is_empty());
-    if is_bare && !first.starts_with(['-', '*']) && REFUSALS.iter().any(|phrase| opening.contains(phrase)) {
-        return Err(Rejection::Refusal);
-    } else if size > replaces.max(ALWAYS_ALLOWED) {
-        return Err(Rejection::Oversized);
+pub enum Answer {
+    Chapter(Sections),
+    /// Something new, but not under the headings of a chapter.
+    Other(String),
+}
+
+/// An answer, by where its parts belong. `None` is a heading that it lacks.
+pub struct Sections {
+    pub chapter: String,
+    pub lessons: String,
+    pub wishes: String,
+    pub struck: String,
+    pub state: Option<String>,
+    pub next_steps: Option<String>,
+}
+
+pub fn read(text: &str, asked: &Asked) -> Result<Answer, Rejection> {
+    let parts = parts(unwrapped(text));
+    match parts.iter().map(|part| estimate(&part.body)).sum() {
+        0 => return Err(Rejection::Empty),
+        size if size > asked.replaces.max(ALWAYS_ALLOWED) => return Err(Rejection::Oversized),
+        _ => {}
     }
-    // A model may translate the headings, which are then known by their order.
-    if let [.., wishes, state, next_steps] = &mut parts[..]
-        && text.lines().filter(|line| line.starts_with("## ")).count() == HEADINGS
-        && [wishes.0, state.0, next_steps.0] == [Part::Unknown; 3]
-    {
-        (wishes.0, state.0, next_steps.0) = (Part::Wishes, Part::State, Part::NextSteps);
+    let own_headings = parts.iter().filter(|it| it.kind == Kind::Unknown && !it.title.is_empty()).count();
+    if own_headings < OWN_HEADINGS && parts.iter().all(|part| part.kind != Kind::Chapter) {
+        return news(parts.iter(), asked).map(Answer::Other);
     }
-    let mut answer = Answer { is_headed: parts.iter().any(|(part, ..)| *part != Part::Unknown), ..Answer::default() };
-    for (part, heading, body) in parts {
-        match part {
-            Part::Unknown | Part::Chapter => answer.chapter.extend([heading, body]),
-            Part::Wishes => answer.wishes += &body,
-            Part::State => answer.state += &body,
-            Part::NextSteps => answer.next_steps += &body,
-        }
+    let under = |kind| {
+        let mut parts = parts.iter().filter(|part| part.kind == kind).peekable();
+        parts.peek().is_some().then(|| parts.map(|part| &*part.body).collect::<String>().trim_end().to_owned())
+    };
+    Ok(Answer::Chapter(Sections {
+        chapter: news(parts.iter().filter(|part| is_of_chapter(part)), asked)?,
+        lessons: under(Kind::Lessons).unwrap_or_default(),
+        wishes: under(Kind::Wishes).unwrap_or_default(),
+        struck: under(Kind::Struck).unwrap_or_default(),
+        state: under(Kind::State).filter(|state| !state.is_empty()),
+        next_steps: under(Kind::NextSteps),
+    }))
+}
+
+/// The text of a merged chapter. It replaces others, so nothing in it is set apart.
+pub fn merged(text: &str) -> String {
+    let parts = parts(unwrapped(text));
+    let kept = parts.iter().filter(|part| parts.len() == 1 || !part.title.is_empty() || is_of_chapter(part));
+    kept.map(Part::headed).collect::<String>().trim_end().to_owned()
+}
+
+/// Prose before the first heading only announces the notes.
+fn is_of_chapter(part: &Part) -> bool {
+    matches!(part.kind, Kind::Chapter | Kind::Unknown) && (!part.title.is_empty() || part.body.starts_with("- "))
+}
+
+/// The parts as one text, if enough of it is new. Where most of it is not, only the new lines.
+fn news<'a>(parts: impl Iterator<Item = &'a Part> + Clone, asked: &Asked) -> Result<String, Rejection> {
+    let mut seen: FxHashSet<String> = asked.known.iter().flat_map(|text| text.lines()).map(letters).collect();
+    let (mut all, mut new, mut new_text) = (0, 0, String::new());
+    for part in parts.clone() {
+        let is_new = |line: &&str| {
+            let key = letters(line);
+            let (size, is_new) = (key.len(), seen.insert(key));
+            (all, new) = (all + size, new + size * usize::from(is_new));
+            is_new
+        };
+        new_text += &part.with_body(part.body.split_inclusive('\n').filter(is_new).collect()).headed();
     }
-    for text in [&mut answer.chapter, &mut answer.wishes, &mut answer.state, &mut answer.next_steps] {
-        text.truncate(text.trim_end().len());
+    let least = (asked.record_tokens / RECORD_TOKENS_PER_LETTER).clamp(LEAST_LETTERS.0, LEAST_LETTERS.1);
+    // The last chapter again, with a line reworded, is still the last chapter.
+    if new < least.max(all / 10) {
+        return Err(Rejection::NothingNew);
     }
-    Ok(answer)
+    Ok(if 2 * new < all { new_text } else { parts.map(Part::headed).collect() }.trim_end().to_owned())
 }
 
 /// Local models put their reasoning in the text, and many wrap the answer in a fence or in the prompt's tag.
 fn unwrapped(answer: &str) -> &str {
-    let mut text = answer.trim();
-    if text.starts_with("<think>") {
-        text = text.split_once("</think>").map_or("", |(_, rest)| rest.trim());
-    }
+    let text = REASONING.iter().fold(answer.trim(), |text, tag| after_reasoning(text, tag));
     let wrappers = [("<notes>", "</notes>"), ("<summary>", "</summary>"), ("```markdown", "```"), ("```md", "```")];
     wrappers.into_iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close)).unwrap_or(text)
+}
+
+/// A chat template may have opened the tag in the prompt. Notes may also be about such a tag, and then it follows a
+/// heading that does not come again.
+fn after_reasoning<'a>(text: &'a str, tag: &str) -> &'a str {
+    let is_opened = text.starts_with(&format!("<{tag}>"));
+    let Some((before, after)) = text.split_once(&format!("</{tag}>")) else { return if is_opened { "" } else { text } };
+    let is_draft = before.lines().find(|line| line.starts_with('#')).is_none_or(|heading| after.contains(heading));
+    if is_opened || is_draft { after.trim() } else { text }
 }

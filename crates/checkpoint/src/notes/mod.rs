@@ -4,10 +4,14 @@
 //! until that returns the notes.
 
 mod answer;
-mod claims;
+pub(crate) mod book;
+mod list;
+mod merge;
+pub(crate) mod parts;
 mod prompt;
+mod quotes;
 mod record;
-mod remarks;
+mod remark;
 mod section;
 mod view;
 mod writer;

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use pi_session::tokens::estimate;
 
+use super::book::Notebook;
 use super::view::{self, DETAILS, Item, REVISIT, View};
 use crate::span::Span;
-use crate::stored::Notes;
 use crate::text::{clean, clip, fair_cap, head_within, quoted};
 
 /// A span that needs more requests or tokens than this is shown in less detail.
@@ -27,8 +27,8 @@ pub struct Stretch {
 }
 
 /// The record: one stretch of up to `single` tokens if it fits in good detail, else several of up to `each`.
-pub fn stretches(span: &Span, notes: &Notes, single: usize, each: usize) -> VecDeque<Stretch> {
-    let start = span.reach(Some(notes));
+pub fn stretches(span: &Span, book: &Notebook, single: usize, each: usize) -> VecDeque<Stretch> {
+    let start = span.reach(book);
     let mut view = View::new(span, start);
     let sizes = DETAILS.map(|detail| (start..span.cut).map(|at| view.size(at, detail)).sum::<usize>());
     let most = MOST_VIEW_TOKENS.min(each * (MOST_REQUESTS - 2));
@@ -37,8 +37,7 @@ pub fn stretches(span: &Span, notes: &Notes, single: usize, each: usize) -> VecD
     let mut items = view.items(start..span.cut, DETAILS[level], MOST_VIEW_TOKENS.min(most.max(single)));
     let spare = single.saturating_sub(items.iter().map(|item| item.tokens).sum());
     // Someone else's summary was not written to carry everything, so what was said and changed under it is shown once more.
-    items
-        .splice(..0, view.items(span.own_reach(Some(notes)).min(start)..start, REVISIT, REVISIT_TOKENS.min(spare / 2)));
+    items.splice(..0, view.items(span.own_reach(book).min(start)..start, REVISIT, REVISIT_TOKENS.min(spare / 2)));
     let fits = items.iter().map(|item| item.tokens).sum::<usize>() <= single;
     split(span, &items, if fits { single } else { each })
 }
@@ -66,8 +65,8 @@ pub fn asides(span: &Span, start: usize, budget: usize) -> String {
         "The user took these lines out of earlier notes; do not bring them back:",
         edited(span.corrections.removed_since(start)),
     ) + &listed(
-        "The user said this after the record ends. It stays in the agent's view, so do not report it; only leave out \
-            of Wishes and Next steps what it overturns:",
+        "The user said this after the record ends. It stays in the agent's view, so do not report it; only strike, and \
+            leave out of Wishes and Next steps, what it overturns:",
         later.iter().map(|speech| view::spoken(speech, cap)).collect(),
     )
 }

@@ -131,7 +131,7 @@ impl<'a> View<'a> {
             }
             Work::Look if reads_file(step) && self.first_reads.contains(&step.position) => (0, detail.look * 3 / 2),
             Work::Look if reads_file(step) => (0, 0),
-            Work::Other if step.status.end == End::Ok && !step.action.checks.is_empty() => {
+            Work::Other if step.status.end == End::Ok && step.action.check.is_some() => {
                 (detail.output, detail.output / 3)
             }
             Work::Look => (detail.look, detail.look),

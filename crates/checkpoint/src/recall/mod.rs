@@ -22,6 +22,7 @@ use serde::Serialize;
 use crate::document;
 use crate::facts::action::Work;
 use crate::history::History;
+use crate::notes::book::{Notebook, PART};
 use crate::text::{
     RECALL, clean, clip, counted, escape_tags, hash, head, head_within, inert, one_line, quoted, reference,
 };
@@ -190,7 +191,8 @@ impl Answer {
     ) -> Result<(), Error> {
         let id = id.trim_matches(['[', ']', ' ']).trim_start_matches("ref ");
         let shown_id = one_line(&inert(&clean(head(id, 64))));
-        let position = history.position(id).ok_or_else(|| Error::UnknownEntry(shown_id.clone()))?;
+        let original = || id.starts_with(PART).then(|| Notebook::in_force(history, entries).original(id))?;
+        let position = history.position(id).or_else(original).ok_or_else(|| Error::UnknownEntry(shown_id.clone()))?;
         let whole = document::text(history, entries, position).ok_or_else(|| Error::Hidden(shown_id.clone()))?;
         let whole = clean(&whole);
         let room = budget.saturating_sub(3 * FRAME_TOKENS).max(FRAME_TOKENS);

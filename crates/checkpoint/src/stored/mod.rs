@@ -10,16 +10,18 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use notes::{Chapter, Notes};
-pub(crate) use notes::{Part, parts};
+pub use notes::{Chapter, Item, Notes, Quote};
 pub use tally::{Kept, Kinds, Remark, Tally};
 
 /// The `customType` of every [`Record`].
 pub const CUSTOM_TYPE: &str = "ferropi.checkpoint";
+/// The `customType` of an entry whose `notes` wait for their compaction.
+pub const NOTES_TYPE: &str = "ferropi.notes";
 /// The format of a [`Record`].
 const RECORD_FORMAT: u64 = 1;
-/// The format of [`Details`] that is written. Format 1 had a `narrative` in place of the notes.
-const DETAILS_FORMAT: u64 = 2;
+/// The format of [`Details`] that is written. Format 1 had a `narrative` in place of the notes, and format 2 all the
+/// notes of the branch.
+const DETAILS_FORMAT: u64 = 3;
 
 /// A custom entry that shapes later checkpoints.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,9 +83,15 @@ pub struct Details {
     pub read_files: Vec<String>,
     /// Files that were changed.
     pub modified_files: Vec<String>,
-    /// The model-written part, unclipped.
+    /// What a model added to the notes for this compaction, unclipped.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub notes: Option<Notes>,
+    pub notes: Option<Box<Notes>>,
+    /// In their place, the id of the entry that holds them already.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notes_in: Option<String>,
+    /// The id of the compaction that was in force. If the branch has lost it, only the summary has the older notes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub builds_on: Option<String>,
     /// The ids of the entries in a classifier's transcript, which the next one weighs again.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub retained: Vec<String>,
@@ -188,7 +196,8 @@ impl Details {
         let format = details["ferropi"].as_f64().filter(|format| (1.0..=DETAILS_FORMAT as f64).contains(format))?;
         let mut read = Self::deserialize(details).ok()?;
         if let Some(text) = details["narrative"]["text"].as_str().filter(|_| format == 1.0) {
-            read.notes = Some(Notes::from_summary(text, details["narrative"]["through"].as_str().unwrap_or_default()));
+            let through = details["narrative"]["through"].as_str().unwrap_or_default();
+            read.notes = Some(Notes::from_summary(text, through).whole().into());
         }
         Some(read)
     }

@@ -19,7 +19,7 @@ pub struct Tally {
     pub transcript_tokens: usize,
     /// The user's messages and answers.
     pub user_messages: Kept,
-    /// Failures that are the last word on their subject.
+    /// The failures among the last checks.
     pub failures: Kept,
     /// The names of changed files.
     pub changed_files: Kept,

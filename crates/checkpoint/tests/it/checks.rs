@@ -5,32 +5,71 @@ fn checks(draft: &Draft) -> String {
 }
 
 #[test]
-fn a_wider_run_replaces_a_narrower_one_and_not_the_reverse() {
+fn runs_are_logged_in_order_and_none_replaces_another() {
     let mut draft = Draft::default();
-    draft.bash("cargo test login", "FAILED", 101).write("a.rs", "").bash("cargo test", "ok", 0);
-    check(&checks(&draft), &["`cargo test`: passed"], &["failed", "login", "changed since"]);
-    draft.bash("cargo test", "FAILED", 101).write("a.rs", "").bash("cargo test login", "ok", 0);
-    check(&checks(&draft), &["`cargo test`: failed, exit 101", "files changed since", "login`: passed"], &[]);
+    draft.bash("npm --prefix a test", "Error: old", 1).write("a.rs", "").bash("npm --prefix b test", "ok", 0);
+    draft.bash("cd /repo/web && npm run lint", "Error: new", 2);
+    let [first, second, third] = [1, 5, 7].map(Draft::id);
+    let expected = format!(
+        "## Checks (the last runs up to this checkpoint, oldest first)
+- `npm --prefix a test`: exit 1 (3 calls back, files changed since) [ref {first}]
+- `npm --prefix b test`: exit 0 (1 call back) [ref {second}]
+- `cd web && npm run lint`: exit 2 (the last call) [ref {third}]
+    Error: new"
+    );
+    assert_eq!(checks(&draft), expected);
 }
 
 #[test]
-fn a_failure_stands_until_its_check_runs_again_in_its_folder() {
+fn the_log_is_short_and_ends_with_the_newest_run() {
     let mut draft = Draft::default();
-    draft.bash("cd api && npm test", "1 failed", 1).bash("ls", "", 0).bash("cd web && npm test", "ok", 0);
-    check(&checks(&draft), &["`cd api && npm test`: failed", "`cd web && npm test`: passed"], &[]);
-    let cut = draft.lines.len();
-    draft.bash("cd /repo/api &&  npm run test 2>&1", "ok", 0);
-    check(&draft.render(|options| Options { cut, ..options }).summary, &[], &["failed"]);
-    check(&checks(&draft), &[], &["failed"]);
+    draft.bash("npx vitest run X", "FAIL", 1);
+    (0..20).for_each(|_| _ = draft.bash("npm test", "ok", 0));
+    let log = checks(&draft);
+    check(log.lines().last().unwrap(), &["`npm test`: exit 0 (the last call)"], &[]);
+    assert!(log.lines().count() == 7 && !log.contains("vitest"), "{log}");
 }
 
 #[test]
-fn a_failed_build_is_settled_by_a_later_check_of_the_changed_files() {
-    let mut draft = Draft::default();
-    draft.bash("cd app && npx tsc --noEmit", "error TS2304", 2).write("app/a.ts", "").bash("npm run check", "", 0);
-    check(&checks(&draft), &["`npm run check`: passed"], &["tsc"]);
-    draft.bash("npx tsc", "error TS2304", 2).write("app/a.ts", "").bash("npm run check | tail", "Checked 3 files", 0);
-    check(&checks(&draft), &["Its output ends: Checked 3 files"], &["tsc"]);
+fn a_check_is_known_wherever_it_runs() {
+    let commands = [
+        "docker compose exec app pytest",
+        "docker run --rm -v .:/src -w /src golang:1 go test ./...",
+        "nix-shell --run pytest",
+        "ssh ci make test",
+        "ssh ci 'cd app && npm run test:unit'",
+        "kubectl exec web -- bundle exec rspec",
+        "black --diff .",
+    ];
+    for command in commands {
+        let log = checks(Draft::default().bash(command, "would reformat a.py", 0));
+        check(&log, &[&format!("`{command}`: exit 0")], &["passed", "reformat"]);
+    }
+    for command in ["ssh ci ls tests", "docker logs test", "pip install pytest", "git checkout test"] {
+        assert_eq!(checks(Draft::default().bash(command, "", 0)), "", "{command}");
+    }
+}
+
+#[test]
+fn where_the_exit_code_is_hidden_the_last_line_is_quoted_and_not_judged() {
+    let cases = [
+        ("pytest | tail", "Traceback\n1 error in 0.2s", 0, "1 error in 0.2s"),
+        ("npm test && echo good || echo bad", "1 failed\nbad", 0, "bad"),
+        ("npm test; echo exit code: $?", "boom\nexit code: 1", 0, "exit code: 1"),
+        ("npm test; ./other", "5 passed", 3, "5 passed"),
+        ("git push 2>&1 | tail", "error: harmless\nEverything up-to-date", 0, "Everything up-to-date"),
+    ];
+    for (command, output, code, last) in cases {
+        let digest = Draft::default().bash(command, output, code).digest();
+        check(
+            &digest,
+            &[&format!("`: exit code hidden; the call's output ends \"{last}\"")],
+            &["`: failed", "`: passed"],
+        );
+    }
+    check(&checks(Draft::default().bash("set -eo pipefail\nnpm test | tail\nls", "Error: x", 0)), &["exit 0"], &[]);
+    let pushed = Draft::default().bash("git push 2>&1 | tail", "error: x\n 0a0a0a0..1a2b3c4 main -> main", 0).digest();
+    check(&pushed, &["1a2b3c4 main -> main"], &["failed", "error"]);
 }
 
 #[test]
@@ -56,7 +95,7 @@ fn a_search_a_probe_and_an_aborted_command_are_no_failures() {
 fn another_program_s_failure_is_listed_only_while_it_is_the_last_word() {
     let mut draft = Draft::default();
     draft.user("Migrate").bash("./migrate.sh", "error: no table", 1).bash("ls", "", 0);
-    check(&checks(&draft), &["`./migrate.sh`: failed, exit 1", "no table"], &[]);
+    check(&checks(&draft), &["`./migrate.sh`: exit 1", "no table"], &[]);
     assert_eq!(checks(draft.clone().write("schema.sql", "")), "");
     assert_eq!(checks(draft.user("Leave it")), "");
 }
@@ -70,5 +109,5 @@ fn a_nested_call_says_no_more_than_its_record() {
     ]});
     let digest =
         Draft::default().tool("codemode", json!({"code": "…"}), "done", false).with("nestedCalls", calls).digest();
-    check(&digest, &["`npm test | tail`: its own exit code is hidden"], &["passed", "make", "modified-files"]);
+    check(&digest, &["`npm test | tail`: exit code hidden", "`make`: did not finish"], &["exit 0", "modified-files"]);
 }

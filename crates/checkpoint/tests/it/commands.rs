@@ -18,14 +18,14 @@ fn shell_writes_count_as_changes() {
         ("echo x > $OUT; rm *.o; echo $(date > t) # > c", &[]),
         ("[[ a > b ]] && echo x", &[]),
         ("git apply <<EOF\n--- a/p.c\n+++ b/p.c\nEOF", &["p.c"]),
-        ("python3 - <<E\np='m.py'\ns=open('n.py').read()\nopen(p,'w').write(s)\nE", &["m.py"]),
+        ("python3 - <<E\np='m.py'\ns=open('n.py').read()\nopen(d + '/x.csv','w').write(s)\nE", &[]),
         ("(cd web && touch a); touch b; pushd x; popd; cd y; cd -; touch c", &["b", "c", "web/a"]),
         ("bash -c 'cd lib; echo x > a' > log; touch b", &["b", "lib/a", "lib/log"]),
         ("if (( b > 3 )); then :; fi; touch -d yesterday a", &["a"]),
         ("git checkout main; git checkout -- a.rs; git -C sub mv b c", &["a.rs", "sub/b", "sub/c"]),
         ("cp a.rs src; cp -t lib b c; cp run.sh run", &["lib/b", "lib/c", "run", "src/a.rs"]),
         ("curl -o a.zip x.io; npx prettier --write b.ts src", &["a.zip", "b.ts"]),
-        ("uv run python -c \"open('a.bin', 'wb')\"", &["a.bin"]),
+        ("uv run python -c \"open('a.bin', 'wb')\" > log", &["log"]),
     ];
     for (command, expected) in cases {
         assert_eq!(changed(Draft::default().bash(command, "", 0)), *expected, "{command}");
@@ -64,34 +64,10 @@ fn other_hosts_may_name_keys_differently_and_only_print_the_exit_code() {
     assert_eq!(changed(&draft), ["a.cs", "b.cs", "c.cs", "d.cs", "e.cs"]);
     let digest = |tool, output| Draft::default().tool(tool, json!({"CommandLine": "make"}), output, false).digest();
     for output in ["boom\nExit code: 2", "Process exited with code 2\nboom", r#"{"output":"boom","exit_code":2}"#] {
-        check(&digest("run", output), &["`make`: failed, exit 2", "boom"], &[]);
-        check(&digest("bash", output), &["`make`: passed"], &[]);
+        check(&digest("run", output), &["`make`: exit 2", "boom"], &[]);
+        check(&digest("bash", output), &["`make`: exit 0"], &[]);
     }
-    check(&digest("run", "echo usage\nexit 1"), &["`make`: passed"], &[]);
-}
-
-#[test]
-fn the_output_tells_how_a_check_went_whose_exit_code_is_hidden() {
-    let (failed, passed, unknown) = ("`: failed", "`: passed", "exit code is hidden");
-    let cases = [
-        ("pytest | tail", "1 error in 0.2s", failed),
-        ("go build ./... | head", "./main.go:9:2: undefined: foo", failed),
-        ("mvn -q package | tail", "Tests run: 3, Failures: 1, Errors: 0", failed),
-        ("dotnet test | Select-Object -Last 9", "Fehler!  : Fehler:  1, erfolgreich:  2", failed),
-        ("npx mocha | tail", "2 passing\n\u{1b}[31m1 failing", failed),
-        ("node --test | tail", "ℹ pass 2\nℹ fail 1", failed),
-        ("npm run lint | tail", "✖ 1 problem (1 error, 0 warnings)", failed),
-        ("git push | tail", " ! [rejected] main -> main", failed),
-        ("npm test && echo good || echo bad", "1 failed\nbad", failed),
-        ("npm test; echo exit: $?", "boom\nexit: 1", failed),
-        ("pytest | tail", "Traceback (most recent call last):\nlog: 3 failed attempts\n5 passed in 1s", passed),
-        ("node --test | tail", "ℹ pass 2\nℹ fail 0", passed),
-        ("set -eo pipefail\nnpm test | tail\nls", "Error: as expected", passed),
-        ("cargo test | head -2", "Finished `test` profile\nRunning unittests", unknown),
-    ];
-    for (command, output, expected) in cases {
-        check(&Draft::default().bash(command, output, 0).digest(), &[expected], &[]);
-    }
+    check(&digest("run", "echo usage\nexit 1"), &["`make`: exit 0"], &[]);
 }
 
 #[test]
@@ -131,7 +107,7 @@ fn other_hosts_tools_and_nested_calls_are_understood() {
     ]});
     draft.message(json!({"role": "bashExecution", "command": "go vet", "output": "bad verb", "exitCode": 2}));
     assert_eq!(changed(&draft), ["a.rs", "b.rs", "c.rs", "e.rs", "sub/d.rs"]);
-    check(&draft.digest(), &["`make`: failed", "no rule", "`go vet`: failed, exit 2", "<read-files>\nseen.rs"], &[]);
+    check(&draft.digest(), &["`make`: failed", "`go vet`: exit 2", "<read-files>\nseen.rs"], &[]);
 }
 
 #[test]
@@ -147,7 +123,7 @@ fn the_line_that_says_why_is_found_among_hundreds() {
     let passing = lines(300, |number| format!("test handles_error_{number} ... ok"));
     for reason in reasons {
         let digest = Draft::default().bash("run-all", &format!("{passing}\n\u{1b}[31m{reason}\n{passing}"), 1).digest();
-        check(section(&digest, "Checks"), &["`run-all`: failed, exit 1", reason], &["... ok"]);
+        check(section(&digest, "Checks"), &["`run-all`: exit 1", reason], &["... ok"]);
     }
 }
 
@@ -155,16 +131,6 @@ fn the_line_that_says_why_is_found_among_hundreds() {
 fn the_cause_comes_before_the_total() {
     let digest = Draft::default().bash("mvn test", "[INFO] BUILD FAILURE\n[ERROR] 预期 20 实际 0", 1).digest();
     check(&digest, &["]\n    [ERROR] 预期 20 实际 0\n    [INFO] BUILD FAILURE"], &[]);
-}
-
-#[test]
-fn a_pipe_does_not_hide_a_failure() {
-    let mut draft = Draft::default();
-    draft.bash("cargo test 2>&1 | tail -5", "test result: FAILED. 3 passed; 1 failed", 0);
-    draft.bash("grep FAILED old.log | head", "FAILED long ago", 0);
-    check(section(&draft.digest(), "Checks"), &["cargo test"], &["grep"]);
-    draft.bash("cargo test | tail -1", "test result: ok. 4 passed; 0 failed", 0);
-    check(&draft.digest(), &["passed"], &["failed"]);
 }
 
 #[test]

@@ -81,18 +81,23 @@ fn details_of_each_format_open_whole() {
         (Details::read(&json).unwrap(), json)
     };
     let (first, json) = read(include_str!("../stored/details-1.json"));
-    let notes = first.notes.unwrap();
-    assert_eq!((first.method, notes.through(), &*notes.next_steps), (Method::Verified, "e1", "- Ship it."));
-    assert_eq!(notes.chapters[0].text, "#### Goal\nA parser.\n#### State\n- Half done.");
+    assert_eq!(first.method, Method::Verified);
+    let opened = |json: &Value| Draft::default().user("No new dependency.").compaction("", 0, json.clone()).digest();
+    check(&opened(&json), &["#### Goal\nA parser.\n#### State\n- Half done."], &[]);
+    assert!(first.notes.unwrap().texts().any(|text| text == "- Ship it."));
     let tally: Tally = serde_json::from_value(json["receipt"]["tally"].clone()).unwrap();
     assert_eq!((tally.notes_tokens, tally.failures), (42, Kept { whole: 1, clipped: 0, left: 2 }));
     let struck: Vec<checkpoint::Remark> = serde_json::from_value(json["receipt"]["struck"].clone()).unwrap();
     assert_eq!(struck[0].claim, "All tests pass.");
 
-    let (second, mut json) = read(include_str!("../stored/details-2.json"));
-    assert_eq!(second.to_json(), json);
-    assert_eq!(second.notes.unwrap().texts().count(), 6);
-    json["notes"]["version"] = 2.into();
+    let (second, json) = read(include_str!("../stored/details-2.json"));
+    assert_eq!(second.to_json()["notes"], json["notes"]);
+    let present = ["A parser.", "Added `parse`", "- [1] \"No new dependency.\"", "Half done.", "> Sure! What next?"];
+    check(&opened(&json), &present, &[]);
+
+    let (third, mut json) = read(include_str!("../stored/details-3.json"));
+    assert_eq!(third.to_json(), json);
+    json["notes"]["version"] = 3.into();
     assert!(serde_json::from_value::<Notes>(json["notes"].take()).is_err());
 }
 
@@ -127,6 +132,6 @@ fn a_removed_line_comes_back_when_it_happens_again() {
 fn a_later_format_is_passed_over_and_its_summary_kept() {
     let mut draft = Draft::default();
     draft.user("Hi").custom(CUSTOM_TYPE, json!({"version": 2, "kind": "pin", "text": "Unreadable"}));
-    draft.compaction("From the future", 1, json!({"ferropi": 3, "method": "digest", "undo": true}));
+    draft.compaction("From the future", 1, json!({"ferropi": 4, "method": "digest", "undo": true}));
     check(&draft.digest(), &["From the future"], &["Unreadable"]);
 }

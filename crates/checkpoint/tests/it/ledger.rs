@@ -11,19 +11,20 @@ fn a_digest_reads_as_a_hand_over() {
     draft.bash("npm run dev &", "", 0).bash("cargo build", "Finished", 0);
     draft.bash("cd /repo && cargo test", "test backs_off ... FAILED", 101);
     let expected = "\
-This checkpoint replaces the earlier conversation; the messages after it are newer. Nothing is lost: when you need a \
-detail that is not here (exact code, an error, a figure, what was said), call `session_recall` with a few words or a \
-[ref ID] before you guess, redo work or ask the user again.
+This checkpoint replaces the earlier conversation; the messages after it are newer. The user's words, the commands \
+with their exit codes, and the file lists are copied from it word for word, but for cuts marked with … and masked \
+credentials. Left out are the contents of files and the output of tools: for such a detail, or anything else that is \
+not here, call `session_recall` with a few words or a [ref ID].
 
 ## The conversation so far (oldest first; the user's later words override earlier ones)
 - User: Never touch prod.
-- Assistant's claim: Understood.
+- Assistant said: Understood.
 - User: Fix the retry bug.
 
-## Checks (the last finished run of each, newest first)
-- `cargo test`: failed, exit 101 [ref 08d12dfd]
+## Checks (the last runs up to this checkpoint, oldest first)
+- `cargo build`: exit 0 (1 call back) [ref cc623a9b]
+- `cargo test`: exit 101 (the last call) [ref 08d12dfd]
     test backs_off ... FAILED
-- `cargo build`: passed [ref cc623a9b]
 
 ## Acts (oldest first)
 - Left running, and not seen to end: `npm run dev &` [ref 8ff34739]
@@ -76,7 +77,7 @@ fn every_message_of_two_hundred_is_kept_whatever_its_words() {
 }
 
 #[test]
-fn past_the_budget_the_longest_shrink_and_then_the_oldest_go() {
+fn past_the_budget_the_longest_shrink_and_then_the_oldest_go_but_for_the_first() {
     let mut draft = Draft::default();
     draft.user("First rule").user(&format!("Start here. {}End here.", "Some background. ".repeat(3000))).user("Last");
     let render = |draft: &Draft| draft.render(|options| Options { budget: Budget::for_window(16_000), ..options });
@@ -84,7 +85,11 @@ fn past_the_budget_the_longest_shrink_and_then_the_oldest_go() {
     check(&render(&draft).summary, &["First rule", "User: Start here.", &reference, "Last"], &[]);
     (0..300).for_each(|number| _ = draft.user(&format!("Please add a handler for case {number}")));
     let Checkpoint { summary, tally, .. } = render(&draft);
-    check(&summary, &["case 299", &format!("left to recall: [ref {}] to", Draft::id(0))], &["First rule"]);
+    check(
+        &summary,
+        &["First rule", "case 299", &format!("left to recall, between [ref {}]", Draft::id(1))],
+        &["case 0"],
+    );
     assert_eq!(tally.user_messages.whole + tally.user_messages.clipped + tally.user_messages.left, 303);
 }
 
@@ -104,10 +109,10 @@ fn a_short_reply_keeps_what_it_answers() {
         .user("no way, spaces");
     let present = [
         "1. Share the helper\n    2. Drop the flag",
-        "3. Rename it\n- User: Commit first",
+        "3. Rename it [ref 3c6ef362]\n- User: Commit first",
         "said: Use tabs?\n- User: no way",
     ];
-    check(&draft.verified("## State\n- Fine").summary, &present, &["A long account", "4dc9e56"]);
+    check(&draft.verified("## Work\n- Reviewed").summary, &present, &["A long account", "4dc9e56"]);
 }
 
 #[test]
@@ -155,13 +160,9 @@ fn without_notes_each_request_has_its_outcome() {
         .reply(json!([{"type": "text", "text": "Looking."}]), "length")
         .assistant("The lock was taken twice.");
     draft.user("Now the docs").assistant("They are written.");
-    check(
-        &draft.digest(),
-        &["Fix it\n- Assistant's claim: The lock was taken twice.", "They are written."],
-        &["Looking"],
-    );
+    check(&draft.digest(), &["Fix it\n- Assistant said: The lock was taken twice.", "They are written."], &["Looking"]);
     draft.summarise("## Work\n- All done").user("And the tests please, all of them").assistant("Added three.");
-    check(&draft.digest(), &["All done", "claim: Added three."], &["taken twice"]);
+    check(&draft.digest(), &["All done", "said: Added three."], &["taken twice"]);
 }
 
 #[test]
@@ -181,7 +182,7 @@ fn a_left_branch_is_summed_up_by_itself() {
     let notes = writer.answer("## Decisions\n- Too heavy").unwrap();
     let summary = draft.render(|_| Options { notes: notes.as_ref(), ..options }).summary;
     let absent = ["Before", "old.rs", "Earlier notes", "Pin", "[ref", "session_recall"];
-    check(&summary, &["Too heavy", "Try Redis", "redis.rs", "`cargo test`: failed"], &absent);
+    check(&summary, &["Too heavy", "Try Redis", "redis.rs", "`cargo test`: exit 1"], &absent);
 }
 
 #[test]
@@ -250,4 +251,31 @@ fn anyone_s_summary_is_carried_with_its_reach_and_without_its_plans() {
     let reach = format!("they end at [ref {}]", Draft::id(0));
     let present = ["#### Done\n- SQLite, for its size.", "Port 5", &reach, "was left: Redis was too heavy."];
     check(&draft.digest(), &present, &["stale.rs", "Move files", "Schema"]);
+}
+
+#[test]
+fn typed_words_outrank_relayed_ones_whose_near_copies_fold() {
+    let spec = lines(25, |number| format!("Rule {number}: the exporter must keep the order of columns as given."));
+    for is_alike in [true, false] {
+        let mut draft = Draft::default();
+        draft.user(&spec);
+        for number in 0..150 {
+            let mark = if is_alike { String::new() } else { "x".repeat(number) };
+            let prompt = format!("Iteration {number} of 150{mark}: keep going until all of the work is done.");
+            draft.assistant("Ok").record(Record::from_extension(&prompt)).user(&prompt);
+        }
+        let summary = draft.render(|options| Options { budget: Budget::for_window(16_000), ..options }).summary;
+        check(&summary, &spec.lines().chain(["Iteration 149", "left to recall"]).collect::<Vec<_>>(), &[]);
+        assert!(!is_alike || summary.matches("keep going").count() == 1, "{summary}");
+    }
+}
+
+#[test]
+fn a_plan_that_the_user_agreed_to_is_kept_or_referenced() {
+    let plan = lines(12, |step| format!("{}. Step {step}: {}", step + 1, "move one more module over ".repeat(6)));
+    let mut draft = Draft::default();
+    draft.user("Plan it").assistant(&plan).user("ok");
+    check(&draft.digest(), &["Step 0:", "Step 6:", "Step 11:"], &[]);
+    (0..80).for_each(|step| _ = draft.assistant(&format!("Report {step}. {}", "It went well. ".repeat(60))));
+    check(&draft.digest(), &[&format!("[ref {}]\n- User: ok", Draft::id(1))], &[]);
 }

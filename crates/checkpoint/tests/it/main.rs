@@ -8,6 +8,8 @@ mod controls;
 mod excerpt;
 mod history;
 mod ledger;
+mod list;
+mod long;
 mod notes;
 mod privacy;
 mod random;
@@ -47,7 +49,9 @@ trait Session {
 
     /// The checkpoint, if the summariser gives this answer.
     fn verified(&self, answer: &str) -> Checkpoint {
-        let notes = self.writer(LIMITS).answer(answer).unwrap().unwrap();
+        let mut writer = self.writer(LIMITS);
+        let answered = writer.answer(answer);
+        let notes = writer.so_far().unwrap_or_else(|| panic!("{answered:?}"));
         self.render(|options| Options { notes: Some(&notes), ..options })
     }
 

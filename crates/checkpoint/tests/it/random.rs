@@ -67,7 +67,9 @@ fn any_session_gives_bounded_inert_text() {
                 <= 7000,
             "seed {seed}"
         );
-        if let Ok(Some(notes)) = writer.answer(&format!("## Wishes\n{}\n## Work\n{}", text(rng), text(rng))) {
+        if let Ok(Some(notes)) =
+            writer.answer(&format!("## Wishes\n{}\n## Work\n{}\n## Lessons\n{}", text(rng), text(rng), text(rng)))
+        {
             let summary = checkpoint::render(&history, &entries, &Options { notes: Some(&notes), ..options }).summary;
             check(&summary, &[], &["\u{1b}", "</summary>"]);
         }

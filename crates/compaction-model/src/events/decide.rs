@@ -26,7 +26,7 @@ pub async fn start_notes_or_compaction(
     state.update_footer(&**ctx);
     let (in_background, ctx) = (state.clone(), ctx.clone());
     state.pi.spawn(Box::pin(async move {
-        in_background.notes.store_when_written().await;
+        in_background.notes.store_when_written(&*ctx).await;
         in_background.update_footer(&*ctx);
     }));
     None

@@ -90,7 +90,7 @@ impl Hook {
     /// Pi has made no compaction after all.
     pub fn after_failure(&self, event: &Data, ctx: &dyn Context) {
         let was_ours_to_cancel = matches!(self.given.take(), Some((Some(Outcome::Cancelled), _)));
-        self.state.notes.store();
+        self.state.notes.store(ctx);
         let Some(asked) = self.asked.get().filter(|_| event.has("reason", "threshold")) else { return };
         self.withdraw();
         self.state.schedule().note(Event::Declined(asked.size));

@@ -166,7 +166,7 @@ impl Steps {
                 changes.size = compacted.label.as_ref().and_then(|label| label.tokens_after).map(Reported);
                 changes.compacted = Some(compacted);
             }
-            _ => state.notes.store(),
+            _ => state.notes.store(&**ctx),
         }
         Some(changes)
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use checkpoint::Options;
-use pi_common::host::{Context, Severity, Signal};
+use pi_common::host::{Context, Mode, Severity, Signal};
 use pi_session::tokens;
 use schedule::{Action, Compactor, ContextSize, Estimated, NotesState};
 
@@ -19,6 +19,7 @@ use crate::session::{CompactionEntry, Content, Details, Label, Origin, OwnEntry,
 use crate::state::State;
 
 const TOO_LONG: &str = "The model's notes were left out, since the context would not have shrunk.";
+const UNFINISHED: &str = "The notes are unfinished. The messages that they lack go to the summariser again next time.";
 
 pub struct Compaction<'a> {
     pub state: &'a State,
@@ -46,7 +47,8 @@ impl<'a> Compaction<'a> {
     /// Carries out an action. Without one there is nothing to gain.
     pub async fn run(mut self, action: Option<Action>) -> Outcome {
         let notes = &self.state.notes;
-        notes.follow(self.plan, &self.focus, self.ctx);
+        let _focus = notes.hold_to(&self.focus);
+        notes.follow(self.plan, self.ctx);
         // A failure never stands against the user's own request.
         if self.is_manual && matches!(notes.state(), NotesState::Failed { .. }) {
             notes.discard();
@@ -101,7 +103,7 @@ impl<'a> Compaction<'a> {
         match &result {
             NotesResult::Unusable(failures) => Err((failures.clone(), meter)),
             NotesResult::Complete(written) | NotesResult::Partial(written, _) => {
-                Ok(self.assemble(span, Some(written), meter, unfinished(&result)))
+                Ok(self.assemble(span, Some(written), meter, self.tell_if_unfinished(&result)))
             }
         }
     }
@@ -182,6 +184,16 @@ impl<'a> Compaction<'a> {
         Compacted { entry, meter, label: Some(label) }
     }
 
+    /// Gives the warnings for the label.
+    fn tell_if_unfinished(&self, result: &NotesResult) -> Vec<String> {
+        let NotesResult::Partial(_, failures) = result else { return Vec::new() };
+        // In the terminal the label says it, and stays.
+        if self.ctx.mode() != Mode::Tui {
+            alert(&*self.state.pi, self.ctx, Severity::Warning, &describe(UNFINISHED, failures));
+        }
+        [UNFINISHED.to_owned()].into_iter().chain(warnings(failures)).collect()
+    }
+
     fn nothing_to_gain(&self) -> Outcome {
         let failure =
             Failure::from(Category::SummaryError).because("a checkpoint would be no smaller than what it replaces");
@@ -223,7 +235,7 @@ impl Compactor for Compaction<'_> {
             Some(result @ (NotesResult::Complete(written) | NotesResult::Partial(written, _))) => {
                 // A classifier's transcript stands in place of all that it was asked about.
                 let own_cut = if matches!(written.text, Text::Verdicts(_)) { cut.max(attempt.cut) } else { cut };
-                let with_notes = self.if_smaller(own_cut, Some(written), meter(), unfinished(result));
+                let with_notes = self.if_smaller(own_cut, Some(written), meter(), self.tell_if_unfinished(result));
                 let latest_cut = measured.cut(None).map_or(cut, |usual| usual.max(cut));
                 with_notes.unwrap_or_else(|| self.digest(latest_cut, meter(), vec![TOO_LONG.into()]))
             }
@@ -233,10 +245,4 @@ impl Compactor for Compaction<'_> {
             }
         }
     }
-}
-
-fn unfinished(result: &NotesResult) -> Vec<String> {
-    let warning =
-        |failure: &Failure| format!("The notes are unfinished, since a request failed: {}", failure.explanation());
-    result.failures().iter().map(warning).collect()
 }

@@ -27,8 +27,8 @@ pub struct Attempt {
 pub enum NotesResult {
     /// They cover the whole span.
     Complete(Rc<Written>),
-    /// No model got to the end, and these are the chapters of the first that wrote any. They serve only a compaction
-    /// that must be made, and the rest of the span is offered again next time.
+    /// No model got to the end, and this is what the best of them wrote: some chapters, or an answer to quote. It
+    /// serves only a compaction that must be made, and the rest of the span is offered again next time.
     Partial(Rc<Written>, Vec<Failure>),
     Unusable(Vec<Failure>),
 }
@@ -105,7 +105,7 @@ async fn ask_in_turn(
     sender: Sender,
     asking: Rc<RefCell<Option<Model>>>,
 ) -> (NotesResult, f64) {
-    let (started_ms, partial) = (sender.pi.clock(), RefCell::new(None));
+    let (started_ms, partial) = (sender.pi.clock(), RefCell::new(Vec::new()));
     let ask = async |summariser: &Summariser, chain_entry, request: NotesRequest| {
         asking.replace(Some(summariser.model.clone()));
         let answer = request.send(&sender, summariser).await;
@@ -114,12 +114,14 @@ async fn ask_in_turn(
         match answer {
             Ok(text) => Ok(written(text)),
             Err(Unfinished { so_far, failure }) => {
-                partial.replace_with(|first| first.take().or(so_far.map(|notes| written(Text::Notes(*notes)))));
+                partial.borrow_mut().extend(so_far.map(|it| (it.chapters.is_empty(), written(Text::Notes(*it)))));
                 Err(failure)
             }
         }
     };
-    let result = match (first_success(candidates, &sender, ask).await, partial.take()) {
+    let answered = first_success(candidates, &sender, ask).await;
+    let best = partial.take().into_iter().min_by_key(|(is_only_quoted, _)| *is_only_quoted);
+    let result = match (answered, best.map(|(_, written)| written)) {
         (Ok(written), _) => NotesResult::Complete(written),
         (Err(failures), Some(written)) if !sender.signal.is_aborted() => NotesResult::Partial(written, failures),
         (Err(failures), _) => NotesResult::Unusable(failures),

@@ -1,9 +1,9 @@
 //! The one owner of the notes for the next compaction.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
-use pi_common::host::{Context, Pi};
+use pi_common::host::{Context, Pi, Severity};
 use pi_common::models::Model;
 use schedule::NotesState;
 
@@ -13,7 +13,11 @@ use super::span::Span;
 use super::stored::{Conditions, StoredNotes};
 use crate::config::Plan;
 use crate::models::{Failure, Models};
+use crate::report::alert;
 use crate::session::{OwnEntry, Session};
+
+const NOT_STORED: &str = "The session file could not be written to, so the notes for the next compaction are only in \
+    memory. The disk may be full: free some space, or Pi cannot save its next message either.";
 
 /// Starts them, stores them when they are complete, and drops them when they no longer apply.
 pub struct NextNotes {
@@ -24,6 +28,8 @@ pub struct NextNotes {
     /// The attempts before the current one that failed in a row.
     failures: Cell<u32>,
     unreported_dollars: Cell<f64>,
+    /// The focus of the compaction that is being made, for as long as that lives.
+    focus: RefCell<Weak<String>>,
 }
 
 struct Current {
@@ -36,8 +42,8 @@ struct Current {
 
 impl NextNotes {
     pub fn new(pi: Rc<dyn Pi>, session: Rc<Session>, models: Rc<Models>) -> Self {
-        let (current, failures, unreported_dollars) = Default::default();
-        Self { pi, session, models, current, failures, unreported_dollars }
+        let (current, failures, unreported_dollars, focus) = Default::default();
+        Self { pi, session, models, current, failures, unreported_dollars, focus }
     }
 
     pub fn state(&self) -> NotesState {
@@ -89,16 +95,16 @@ impl NextNotes {
     }
 
     /// Waits for their end, and stores them, unless a compaction is about to.
-    pub async fn store_when_written(&self) {
+    pub async fn store_when_written(&self, ctx: &dyn Context) {
         let Some(ended) = self.attempt().map(|attempt| attempt.ended()) else { return };
         ended.await;
         if self.attempt().is_some_and(|attempt| !attempt.is_awaited()) {
-            self.store();
+            self.store(ctx);
         }
     }
 
     /// Puts what they cost into the session, and the notes too if they are complete, so that they are bought once.
-    pub fn store(&self) {
+    pub fn store(&self, ctx: &dyn Context) {
         let mut current = self.current.borrow_mut();
         let Some(Current { conditions, attempt, is_stored, .. }) = &mut *current else { return };
         let Some((result, _)) = attempt.end().cloned().filter(|_| !*is_stored) else { return };
@@ -111,15 +117,26 @@ impl NextNotes {
         {
             let (notes, model, cost) = (notes.clone(), model.clone(), meter.dollars());
             let stored = StoredNotes { basis, notes, model, chain_entry: *chain_entry, took_ms: *took_ms, cost };
-            // They are still in memory if this fails.
-            let _ = self.session.append(stored.draft());
+            if self.session.append(stored.draft()).is_err() {
+                alert(&*self.pi, ctx, Severity::Warning, NOT_STORED);
+            }
         }
+    }
+
+    /// Until the result is dropped, the notes are for this focus. Else whoever measured the context meanwhile would
+    /// drop those of a `/compact TEXT`, for not having the standing focus.
+    #[must_use]
+    pub fn hold_to(&self, focus: &str) -> Rc<String> {
+        let focus = Rc::new(focus.to_owned());
+        self.focus.replace(Rc::downgrade(&focus));
+        focus
     }
 
     /// Drops notes that were made for another branch or other settings, and takes up stored ones that apply. The
     /// session's index must be up to date.
-    pub fn follow(&self, plan: &Plan, focus: &str, ctx: &dyn Context) {
+    pub fn follow(&self, plan: &Plan, ctx: &dyn Context) {
         let branch = self.session.branch();
+        let focus = &*self.focus.borrow().upgrade().unwrap_or_else(|| plan.standing_focus().into());
         let cut = |conditions: &Conditions| conditions.cut_if_they_hold(plan, focus, &branch, ctx);
         if self.current.borrow().as_ref().is_some_and(|it| cut(&it.conditions) == Some(it.attempt.cut)) {
             return;

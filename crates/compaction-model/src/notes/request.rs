@@ -37,7 +37,7 @@ pub enum Text {
     Verdicts(Triage),
 }
 
-/// Why a model did not get to the end, and the chapters that it had written by then.
+/// Why a model did not get to the end, and what it had written by then.
 pub struct Unfinished {
     pub so_far: Option<Box<Notes>>,
     pub failure: Failure,
@@ -72,11 +72,7 @@ impl FromCache {
         let size = request_size(self.size.0, &self.prompt.model);
         let text =
             sender.continue_prompt(self.prompt.clone(), &self.instruction, self.has_images, size).await?.reply.text;
-        match self.writer.answer(&text).map_err(|rejection| rejected(rejection, size))? {
-            // It has gone on with the task instead.
-            Some(notes) if !notes.unheaded.is_empty() => Err(size.fail(Category::SummaryError)),
-            notes => Ok(notes),
-        }
+        self.writer.answer(&text).map_err(|rejection| rejected(rejection, size))
     }
 }
 
@@ -100,6 +96,8 @@ async fn write_notes(sender: &Sender, summariser: &Summariser, mut writer: Write
         match answer.and_then(|answer| writer.answer(&answer.reply.text).map_err(|it| rejected(it, size))) {
             Ok(None) => {}
             Ok(Some(notes)) => return Ok(notes),
+            // Only a merge has failed, and the next notes will try it again.
+            Err(_) if let Some(notes) = writer.so_far().filter(|_| writer.is_complete()) => return Ok(notes),
             Err(failure) => return Err(Unfinished { so_far: writer.so_far().map(Box::new), failure }),
         }
     }
@@ -113,7 +111,12 @@ fn rejected(rejection: Rejection, size: RequestSize) -> Failure {
     match rejection {
         Rejection::Empty => size.fail(Category::EmptySummary),
         Rejection::WindowTooSmall => size.fail(Category::ContextWindow),
-        Rejection::Refusal => size.fail(Category::SummaryError).because("the model refused"),
+        Rejection::NothingNew => {
+            size.fail(Category::SummaryError).because("the answer said nothing about the messages")
+        }
+        Rejection::NoChapter => {
+            size.fail(Category::SummaryError).because("the answer was not the notes that were asked for")
+        }
         Rejection::Oversized => size.fail(Category::SummaryError).because("the answer was too long to be a summary"),
     }
 }

@@ -14,7 +14,7 @@ use crate::models::{CachedPrompt, Candidate, Category, Failure, Models, PromptCa
 use crate::session::{Branch, Session};
 
 /// The instruction that follows a cached prompt takes less than this.
-const INSTRUCTION: Reported = Reported(1_000);
+const INSTRUCTION: Reported = Reported(1_200);
 
 pub struct Span<'a> {
     pub plan: &'a Plan,

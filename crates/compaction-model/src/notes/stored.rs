@@ -20,7 +20,7 @@ pub struct StoredNotes {
 }
 
 impl OwnEntry for StoredNotes {
-    const CUSTOM_TYPE: &str = "ferropi.notes";
+    const CUSTOM_TYPE: &str = stored::NOTES_TYPE;
 }
 
 /// All that notes depend on. If any of it changes, they are for another session or another wish.

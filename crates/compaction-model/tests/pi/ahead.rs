@@ -20,7 +20,7 @@ fn working(setup: Setup) -> (Pi, Gate, Arc<Request>) {
     let gate = Gate::new();
     let held = gate.clone();
     let pi = setup.model(window(96_000)).session(&nearly_full()).script(move |request| match request.is_summary() {
-        true => Reply::text(format!("## Goal\nThis is narrative number {}.", request.index)).held(&held),
+        true => Reply::notes(request).and_text(format!("\nThis is narrative number {}.", request.index)).held(&held),
         false if request.last().text == "Hang." => Reply::hang(),
         false => Reply::text("Done."),
     });

@@ -40,10 +40,10 @@ fn a_veto_holds_and_is_told_once_whichever_extension_comes_first() {
 #[test]
 fn where_pi_would_not_compact_we_do_and_say_so() {
     for settings in [json!({"compaction": {"enabled": false}}), keeping(100_000)] {
-        let setup = configured(json!({"method": "verified", "compactAt": 50_000})).extension(LISTENER);
+        let setup = configured(json!({"method": "verified", "compactAt": 55_000})).extension(LISTENER);
         let pi = reading(setup.settings(settings));
         assert_eq!(pi.prompt("Read them all.").answer().unwrap(), "Done.");
-        assert!(pi.compactions().len() == 1 && custom(&pi, "heard") == ["after"]);
+        assert_eq!((pi.compactions().len(), custom(&pi, "heard")), (1, vec!["after".into()]));
     }
 }
 

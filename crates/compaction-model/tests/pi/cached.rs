@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use testkit::{Draft, Gate, Model, Pi, Protocol, Reply, Request, SUMMARY, Setup, json};
+use testkit::{Draft, Gate, Model, Pi, Protocol, Reply, Request, Setup, json};
 
 use crate::scene::*;
 
 const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
 fn inheriting(session: &Draft) -> Setup {
-    let script = |request: &Request| if is_from_cache(request) { Reply::text(SUMMARY) } else { Reply::usual(request) };
+    let script = |request: &Request| if is_from_cache(request) { Reply::notes(request) } else { Reply::usual(request) };
     priced(configured(json!({"method": "verified"}))).session(session).script(script)
 }
 

@@ -13,6 +13,7 @@ mod failures;
 mod handoff;
 mod ledger;
 mod local;
+mod notes;
 mod providers;
 mod random;
 mod real_model;

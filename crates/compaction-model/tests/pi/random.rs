@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use fastrand::Rng;
-use testkit::{Model, Pi, Protocol, Reply, Request, SUMMARY, Setup, Value, json};
+use testkit::{Model, Pi, Protocol, Reply, Request, Setup, Value, json};
 
 use crate::scene::*;
 
@@ -108,8 +108,8 @@ fn script(seed: u64) -> impl FnMut(&Request) -> Reply + Send {
                 Reply::classify(request, |_, _| ["exact_contents", "obsolete"][rng.usize(..2)].into())
             }
             (true, 1) => Reply::text(""),
-            (true, 8..) => Reply::text(SUMMARY).after(Duration::from_millis(50)),
-            (true, _) => Reply::text(SUMMARY),
+            (true, 8..) => Reply::notes(request).after(Duration::from_millis(50)),
+            (true, _) => Reply::notes(request),
             _ if last.starts_with("Hang") => Reply::hang(),
             _ if last.starts_with("Fail") => Reply::error(500, ""),
             (_, 0..3) => Reply::tool("read", read(&mut rng)),

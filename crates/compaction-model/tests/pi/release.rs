@@ -1,6 +1,6 @@
 //! What each release must show, as installed from a registry.
 
-use testkit::{Reply, SUMMARY, generate, json};
+use testkit::{Reply, generate, json};
 
 use crate::scene::*;
 
@@ -64,7 +64,9 @@ fn the_conversation_model_writes_notes_from_the_prompt_as_it_was_really_sent() {
     let redact = r#"export default (pi) => pi.on("before_provider_request", ({ payload }) =>
         JSON.parse(JSON.stringify(payload).replaceAll("Answer 0.", "[redacted]")))"#;
     let setup = priced(configured(json!({"method": "verified"}))).extension(redact).session(&split_turn());
-    let pi = setup.script(|request| Reply::text(if is_from_cache(request) { SUMMARY } else { "Done." })).start();
+    let pi = setup
+        .script(|request| if is_from_cache(request) { Reply::notes(request) } else { Reply::text("Done.") })
+        .start();
     pi.prompt("Go on.");
     let live = pi.provider.last();
     assert_has(summary(&pi.compact().unwrap()), &["A scripted summary"]);

@@ -123,8 +123,8 @@ pub fn is_from_cache(request: &Request) -> bool {
 }
 
 /// Notes, whichever way they are asked for.
-pub fn notes(_: &Request) -> Reply {
-    Reply::text(testkit::SUMMARY)
+pub fn notes(request: &Request) -> Reply {
+    Reply::notes(request)
 }
 
 /// Has the clock of Pi and its extensions jump ahead.

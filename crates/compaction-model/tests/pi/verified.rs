@@ -4,7 +4,8 @@ use testkit::{Draft, Model, Pi, Reply, SUMMARY, generate, json};
 
 use crate::scene::*;
 
-const STORY: &str = "## Goal\nShip the parser.\n\n## Decisions\n- We chose Pratt parsing, for its precedence rules.";
+const STORY: &str = "## Goal\nShip the parser.\n\n## Decisions\n- We chose Pratt parsing, for its precedence rules, \
+    and turned down a generated parser, since its errors are hard to read.";
 
 fn answering(session: &Draft, answer: impl Into<String>) -> Pi {
     let answer = answer.into();
@@ -66,7 +67,7 @@ fn what_cannot_fit_one_request_is_folded() {
 fn without_a_model_the_conversations_is_used_and_an_answer_needs_no_headings() {
     let pi = configured(json!({"method": "verified"}))
         .session(&split_turn())
-        .script(|_| Reply::text("We read twelve files of the library."))
+        .script(|_| Reply::text("We read twelve files of the library, one after the other, and changed none of them."))
         .start();
     assert_has(summary(&pi.compact().unwrap()), &["We read twelve files"]);
     assert_eq!(summarisers(&pi), [CHAT]);
@@ -83,7 +84,7 @@ fn a_false_claim_of_success_gets_the_fact_beside_it() {
     let pi = answering(work(&mut session, 10), format!("{STORY}\n\n## State\nAll tests pass."));
     let compaction = pi.compact().unwrap();
     assert_has(summary(&compaction), &["Pratt parsing", "FAILED"]);
-    assert_has(summary(&compaction), &["All tests pass.\n    (Record: the last run of `cargo test`: failed"]);
+    assert_has(summary(&compaction), &["All tests pass.\n(Record: the newest test run is `cargo test`: exit 101"]);
     assert_has(&pi.command("/compaction-model receipt").text(), &["beside the notes: 1", "All tests pass."]);
 }
 

@@ -1,5 +1,6 @@
 //! What a scripted model answers.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -65,9 +66,20 @@ impl Gate {
 }
 
 impl Reply {
-    /// The default script: [`SUMMARY`] for a summariser, else `Done.`
+    /// The default script: [`SUMMARY`] for a summariser, or [`notes`](Self::notes) if it asks for them, else `Done.`
     pub fn usual(request: &Request) -> Self {
-        Self::text(if request.is_summary() { SUMMARY } else { "Done." })
+        match request.is_summary() {
+            true if request.system.contains("hand-over notes") => Self::notes(request),
+            true => Self::text(SUMMARY),
+            false => Self::text("Done."),
+        }
+    }
+
+    /// [`SUMMARY`] after a chapter of notes, which differs from request to request as a real one would.
+    pub fn notes(request: &Request) -> Self {
+        let mark = BuildHasherDefault::<DefaultHasher>::new().hash_one(request.json.to_string());
+        let work = "read what was asked for, changed what had to be changed, and left all the rest as it was found";
+        Self::text(format!("## Work\n- In stretch {mark:020} of the session the agent {work}.\n\n{SUMMARY}"))
     }
 
     /// Text, which may be empty.
