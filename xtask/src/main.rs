@@ -54,6 +54,12 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
+    /// Have a model do a task under each way of compacting, and test its work; `trial --help` says more
+    #[command(disable_help_flag = true)]
+    Trial {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
     /// Fit the token estimate's costs to o200k on some texts, and print them
     FitTokens {
         /// Text files: code, JSON, logs and prose in many languages
@@ -131,10 +137,8 @@ fn run(task: Task) -> Result<()> {
             }
             cargo_run(ws, &["-p", "bench", "--profile", "measure"], args)
         }
-        Task::Exam { args } => {
-            stage_for_replay(ws, &args)?;
-            cargo_run(ws, &["-p", "exam"], args)
-        }
+        Task::Exam { args } => run_in_lockstep(ws, "exam", args),
+        Task::Trial { args } => run_in_lockstep(ws, "trial", args),
         // The tokenizer is large, so it is built with the benchmarks and not for every task.
         Task::FitTokens { files } => cargo_run(ws, &["-p", "bench", "--example", "fit_tokens"], files),
         Task::Build(chosen) => build::build(ws, &chosen.prepare(ws)?, chosen.profile()),
@@ -157,9 +161,12 @@ fn asks_for_help(args: &[OsString]) -> bool {
     args.iter().any(|arg| arg == "--help" || arg == "-h")
 }
 
-/// A replay has a clock of its own, so the quick build gives the same results.
-fn stage_for_replay(ws: &Workspace, args: &[OsString]) -> Result<()> {
-    if asks_for_help(args) { Ok(()) } else { Selection { dev: true, ..Selection::of(&["compaction-model"]) }.stage(ws) }
+/// These programs keep a clock of their own for Pi, so the quick build gives the same results.
+fn run_in_lockstep(ws: &Workspace, program: &str, args: Vec<OsString>) -> Result<()> {
+    if !asks_for_help(&args) {
+        Selection { dev: true, ..Selection::of(&["compaction-model"]) }.stage(ws)?;
+    }
+    cargo_run(ws, &["-p", program], args)
 }
 
 /// In the user's folder, which their paths are relative to, and with their terminal.
