@@ -66,7 +66,7 @@ impl Played {
     }
 }
 
-/// Notes of the length that the request allows, a quarter of them about the present.
+/// Notes of the length that the request allows, a quarter of them about the present and a tenth lessons.
 fn notes(body: &Value) -> String {
     let text = text_of(&list(&body["messages"]).last().expect("a request has a message")["content"]);
     let limit = |phrase: &str| text.rsplit_once(phrase)?.1.split(' ').next()?.parse::<f64>().ok();
@@ -76,7 +76,8 @@ fn notes(body: &Value) -> String {
     match (limit("Use about ").map(tokens), limit("one of at most ").map(tokens)) {
         (_, Some(merged)) => format!("## Work\n{}", filler(merged)),
         (Some(all), _) => {
-            format!("## Work\n{}## State\n{}## Next steps\n- Go on.", filler(all / 4 * 3), filler(all / 4))
+            let [work, lessons, state] = [65, 10, 25].map(|percent| filler(all * percent / 100));
+            format!("## Work\n{work}## Lessons\n{lessons}## State\n{state}## Next steps\n- Go on.")
         }
         _ => panic!("the request names no length"),
     }
