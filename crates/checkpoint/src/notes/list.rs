@@ -14,7 +14,7 @@ use crate::text::{counted, inert, one_line, shorten};
 use crate::words::{distinct_words, letters};
 
 const WISHES: &str = "The user's standing wishes (in quotation marks: the user's exact words)";
-const UNCONFIRMED: &str = "Not found in the user's words: ";
+const UNCONFIRMED: &str = "Not tied to the user's words: ";
 /// The most that the lessons take, and their share of the notes.
 const MOST_LESSON_TOKENS: usize = 3000;
 const LESSONS_ONE_IN: usize = 3;

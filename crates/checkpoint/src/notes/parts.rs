@@ -73,6 +73,10 @@ pub fn parts(text: &str) -> Vec<Part> {
         if parts[at].kind == Kind::Unknown && parts[at].level > top && parts[at - 1].level <= parts[at].level {
             let is_pis_plan = parts[at - 1].kind == Kind::NextSteps && parts[at - 1].level > top;
             parts[at].kind = if is_pis_plan { Kind::Unknown } else { parts[at - 1].kind };
+            // These stand without their headings, and "Not yet done" must not be lost.
+            if matches!(parts[at].kind, Kind::State | Kind::NextSteps) {
+                parts[at].body = parts[at].headed();
+            }
         }
     }
     parts

@@ -56,7 +56,7 @@ impl UsersWords {
         let said = newest.map(|(position, speech)| Said {
             position,
             id: history.id(position).to_owned(),
-            text: corrections.apply(position, speech.text.clone()),
+            text: unwrapped(&corrections.apply(position, speech.text.clone())),
             letters: Default::default(),
         });
         Self(said.collect())
@@ -137,4 +137,10 @@ fn without(line: &str, piece: &str) -> String {
     // A word or two before a quotation only say who spoke.
     let before = if before.len() <= SPEAKER_BYTES { "" } else { before.trim_end_matches(MARKS) };
     format!("{before}{}", after.trim_start_matches(MARKS))
+}
+
+/// A line that starts with a small letter goes on with the sentence above it.
+fn unwrapped(text: &str) -> String {
+    let joint = |line: &str| if line.trim_start().starts_with(char::is_lowercase) { " " } else { "\n" };
+    text.lines().flat_map(|line| [joint(line), line]).skip(1).collect()
 }

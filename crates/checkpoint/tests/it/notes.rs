@@ -165,6 +165,13 @@ fn an_answer_is_used_only_for_what_it_has() {
 }
 
 #[test]
+fn a_lesser_heading_stays_with_its_part() {
+    let answer = "## Work\n- Did one\n## State\n### Not yet done\n- The docs\n### Broken\n- The build";
+    let state = "### State\n#### Not yet done\n- The docs\n#### Broken\n- The build";
+    check(&Draft::default().user("Go").verified(answer).summary, &[state], &[]);
+}
+
+#[test]
 fn reasoning_stays_out_of_the_notes() {
     let draft = Draft::default().user("Go").clone();
     let notes = answer("one");
