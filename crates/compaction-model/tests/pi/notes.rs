@@ -45,6 +45,14 @@ fn where_no_model_does_better_it_is_quoted_the_user_is_told_and_the_span_is_offe
     assert_has(&pi.provider.last().text(), &["I chose a table."]);
 }
 
+#[testkit::needs(tmux)]
+#[test]
+fn in_the_terminal_the_label_says_so() {
+    let terminal = verified().session(&session()).script(|_| Reply::text(CHATTER)).terminal(100, 40);
+    let screen = terminal.submit("/compact").wait_for("The notes are unfinished");
+    assert_has(&screen, &["not the notes that were asked for"]);
+}
+
 #[test]
 fn auto_does_not_compact_on_it() {
     let pi = with_files(auto(), 70, 1_000).script(reader(70, |_| Reply::text(CHATTER))).start();

@@ -117,6 +117,18 @@ fn a_hand_off_of_the_second_format_keeps_its_choices_and_reaches_its_parent() {
     assert_eq!(say(&pi, "pins"), "1. Never touch prod.");
 }
 
+#[test]
+fn the_chapters_and_the_list_of_the_third_format_reach_a_new_checkpoint() {
+    let pi = with_files(verified(), 9, 3_000).session_file(&stored("session-3.jsonl")).start();
+    pi.provider.script(reader(9, Reply::usual));
+    pi.prompt("Read on.");
+    let compaction = pi.compact().unwrap();
+    let listed = ["- [1] \"Never touch prod.\"", "- [3] The path has an apostrophe."];
+    assert_has(summary(&compaction), &[&["13758086546189160023", "### Part 4"], &listed[..]].concat());
+    assert_lacks(summary(&compaction), &["[2]"]);
+    assert_has(&recall(&pi, json!({"expand": ["part-2"]})), &["02829632471226921340"]);
+}
+
 #[needs(tmux)]
 #[test]
 fn the_labels_of_the_second_format_are_drawn() {
