@@ -12,6 +12,7 @@
 //! ```
 
 mod cache;
+mod payments;
 mod prices;
 mod recording;
 mod replay;
@@ -19,6 +20,7 @@ mod spent;
 mod steps;
 
 pub use cache::CacheHistory;
+pub use payments::{MissCause, Payment};
 pub use recording::Recording;
 pub use replay::{Alternative, Replay};
 pub use spent::Spent;

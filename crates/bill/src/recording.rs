@@ -9,10 +9,10 @@ const CACHE_BLOCK: Reported = Reported(2_048);
 /// What a session paid for, taken in one entry at a time.
 #[derive(Debug, Default)]
 pub struct Recording {
-    /// Calls before this Unix time in milliseconds were copied from another session by a fork, and paid for there.
+    /// Calls before this Unix time in milliseconds do not count, as those that a fork copied from another session.
     pub began_ms: Option<u64>,
-    /// The calls on branches that were left.
-    pub left: Vec<Usage>,
+    /// The calls that are no steps of this branch: on branches that were left, and by subagents.
+    pub aside: Vec<Usage>,
     /// Each with the position of its entry.
     marks: Vec<(usize, Mark)>,
     len: usize,
@@ -30,6 +30,8 @@ pub(crate) struct Call<'a> {
     pub usage: &'a Usage,
     /// For a step of the conversation, the step before.
     pub previous: Option<&'a Usage>,
+    /// Since the last step, or since Pi last kept the cache warm.
+    pub idle_ms: Option<u64>,
     pub follows_compaction: bool,
     pub follows_edit: bool,
     pub is_paid_here: bool,
@@ -48,7 +50,7 @@ impl Recording {
         self.len += 1;
     }
 
-    /// Forgets the entries from `len` on.
+    /// Forgets the branch's entries from `len` on.
     pub fn truncate(&mut self, len: usize) {
         self.marks.retain(|(position, _)| *position < len);
         self.len = self.len.min(len);
@@ -59,6 +61,11 @@ impl Recording {
         self.calls().filter(Call::is_step).map(|call| prompt(call.usage)).collect()
     }
 
+    /// The conversation's requests, on every branch and at any time.
+    pub fn requests(&self) -> impl Iterator<Item = &Usage> {
+        self.calls().chain(self.calls_aside()).filter(Call::is_step).map(|call| call.usage)
+    }
+
     /// The number of compactions on the branch.
     pub fn compactions(&self) -> usize {
         self.marks.iter().filter(|(_, mark)| matches!(mark, Mark::Compaction)).count()
@@ -67,11 +74,16 @@ impl Recording {
     /// The branch's calls, in order.
     pub(crate) fn calls(&self) -> impl Iterator<Item = Call<'_>> {
         let (mut previous, mut follows_compaction, mut follows_edit) = (None, false, false);
+        let mut used_ms = None;
         self.marks.iter().filter_map(move |(_, mark)| {
             follows_compaction |= matches!(mark, Mark::Compaction);
             follows_edit |= matches!(mark, Mark::Edit);
             let Mark::Call(usage) = mark else { return None };
-            let call = Call { previous, follows_compaction, follows_edit, ..self.alone(usage) };
+            let idle_ms = usage.time.zip(used_ms).map(|(now, then): (u64, u64)| now.saturating_sub(then));
+            let call = Call { previous, idle_ms, follows_compaction, follows_edit, ..self.alone(usage) };
+            if call.is_step() || call.warms_cache() {
+                used_ms = usage.time;
+            }
             if call.is_step() {
                 (previous, follows_compaction, follows_edit) = (Some(usage), false, false);
             }
@@ -79,13 +91,13 @@ impl Recording {
         })
     }
 
-    pub(crate) fn left_calls(&self) -> impl Iterator<Item = Call<'_>> {
-        self.left.iter().map(|usage| self.alone(usage))
+    pub(crate) fn calls_aside(&self) -> impl Iterator<Item = Call<'_>> {
+        self.aside.iter().map(|usage| self.alone(usage))
     }
 
     fn alone<'a>(&self, usage: &'a Usage) -> Call<'a> {
         let is_paid_here = usage.time.zip(self.began_ms).is_none_or(|(time, began)| time >= began);
-        Call { usage, previous: None, follows_compaction: false, follows_edit: false, is_paid_here }
+        Call { usage, previous: None, idle_ms: None, follows_compaction: false, follows_edit: false, is_paid_here }
     }
 }
 
@@ -93,6 +105,11 @@ impl Call<'_> {
     /// Whether it is a request of the conversation that the provider counted.
     pub fn is_step(&self) -> bool {
         self.usage.purpose == Purpose::Reply && prompt(self.usage) > Reported(0)
+    }
+
+    pub fn switches_model(&self) -> bool {
+        self.previous
+            .is_some_and(|previous| (&previous.provider, &previous.model) != (&self.usage.provider, &self.usage.model))
     }
 
     pub fn is_summary(&self) -> bool {

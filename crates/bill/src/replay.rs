@@ -1,8 +1,9 @@
 //! The same steps again, under the schedule that runs in Pi.
 
+use pi_session::Purpose;
 use schedule::{
-    CompactAt, DEFAULT_CACHE_LIFETIME_MS, EntrySizes, Estimated, Kind, NotesFrom, NotesTiming, PiSettings, Reported,
-    Simulation, Situation,
+    CompactAt, DEFAULT_CACHE_LIFETIME_MS, EntrySizes, Estimated, Kind, NotesFrom, NotesTiming, PiSettings, Prices,
+    REREAD, Reported, Simulation, Situation,
 };
 
 use crate::recording::{Call, Recording};
@@ -27,8 +28,10 @@ pub enum Alternative {
 /// The estimate for an [`Alternative`].
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Replay {
-    /// The whole session's dollars.
+    /// The session's dollars, without its subagents'.
     pub dollars: f64,
+    /// The input of the requests that have no price: as it was, and as it would be.
+    pub unpriced_input: (Reported, Reported),
     /// The size of each request.
     pub sizes: Vec<Reported>,
     /// The number of compactions.
@@ -54,16 +57,21 @@ impl Recording {
         steps.iter().for_each(|step| play(&mut session, step));
 
         let is_unchanged = |call: &Call<'_>| !(call.is_step() || call.is_summary() || call.warms_cache());
-        let unchanged = self.calls().filter(is_unchanged).chain(self.left_calls()).filter(|call| call.is_paid_here);
+        let unchanged = self.calls().filter(is_unchanged).chain(self.calls_aside());
+        let unchanged = unchanged.filter(|call| call.is_paid_here && call.usage.purpose != Purpose::Subagent);
         let dollars = session.log.dollars + unchanged.map(|call| call.usage.total_cost).sum::<f64>();
-        Replay { dollars, compactions: session.log.compactions.len(), sizes: session.log.requests }
+        let unpriced =
+            || steps.iter().zip(&session.log.requests).filter(|(step, _)| step.is_paid_here && !step.prices.is_known());
+        let unpriced_input = (unpriced().map(|(step, _)| step.size).sum(), unpriced().map(|(_, &size)| size).sum());
+        Replay { dollars, unpriced_input, compactions: session.log.compactions.len(), sizes: session.log.requests }
     }
 }
 
 fn play(session: &mut Simulation, step: &Step) {
     let (before, is_first) = (session.log.dollars, session.log.requests.is_empty());
     let growth = Estimated(step.growth.0) - if is_first { Estimated(0) } else { REPLY };
-    session.situation.economy.conversation.clone_from(&step.prices);
+    session.situation.economy.conversation =
+        if step.prices.is_known() { (*step.prices).clone() } else { Prices::USUAL };
     (0..step.warmings).for_each(|_| session.warm_cache());
     if step.is_cold {
         session.pause(DEFAULT_CACHE_LIFETIME_MS as f64, true);
@@ -73,7 +81,11 @@ fn play(session: &mut Simulation, step: &Step) {
         session.end_step();
     }
     session.request(step.hit_share, REPLY, step.output_dollars);
-    if !step.is_paid_here {
+    // What a recorded compaction made the agent read again is among the steps' growth, and would not have been read.
+    if step.follows_compaction {
+        session.log.dollars -= step.prices.write(REREAD, step.size);
+    }
+    if !step.is_paid_here || !step.prices.is_known() {
         session.log.dollars = before;
     }
 }

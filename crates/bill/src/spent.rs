@@ -21,6 +21,8 @@ pub struct Spent {
     pub output: f64,
     /// Compactions and branch summaries.
     pub summaries: f64,
+    /// All that subagents spent.
+    pub subagents: f64,
     /// Models that tools and extensions called, and what a provider did not itemise.
     pub other: f64,
 }
@@ -28,19 +30,20 @@ pub struct Spent {
 impl Recording {
     /// What this session paid, on every branch.
     pub fn spent(&self) -> Spent {
-        self.calls().chain(self.left_calls()).filter(|call| call.is_paid_here).map(|call| Spent::on(&call)).sum()
+        self.payments().map(|payment| payment.spent).sum()
     }
 }
 
 impl Spent {
     /// Each part with its name for people.
-    pub fn rows(&self) -> [(&'static str, f64); 6] {
+    pub fn rows(&self) -> [(&'static str, f64); 7] {
         [
             ("cache reads", self.cache_reads),
             ("cache writes", self.cache_writes),
             ("cache misses", self.cache_misses),
             ("output", self.output),
             ("summaries", self.summaries),
+            ("subagents", self.subagents),
             ("other", self.other),
         ]
     }
@@ -50,7 +53,7 @@ impl Spent {
         self.rows().iter().map(|(_, dollars)| dollars).sum()
     }
 
-    fn on(call: &Call<'_>) -> Self {
+    pub(crate) fn on(call: &Call<'_>) -> Self {
         let (usage, none) = (call.usage, Self::default());
         let fresh = usage.cost.input + usage.cost.cache_write;
         let unitemised = usage.total_cost - fresh - usage.cost.cache_read - usage.cost.output;
@@ -66,6 +69,7 @@ impl Spent {
                 other: if unitemised.abs() > 1e-9 { unitemised } else { 0.0 },
                 ..none
             },
+            Purpose::Subagent => Self { subagents: usage.total_cost, ..none },
             _ if call.is_summary() => Self { summaries: usage.total_cost, ..none },
             _ if call.warms_cache() => Self { cache_reads: usage.total_cost, ..none },
             _ => Self { other: usage.total_cost, ..none },
@@ -81,6 +85,7 @@ impl Sum for Spent {
             cache_misses: sum.cache_misses + part.cache_misses,
             output: sum.output + part.output,
             summaries: sum.summaries + part.summaries,
+            subagents: sum.subagents + part.subagents,
             other: sum.other + part.other,
         })
     }

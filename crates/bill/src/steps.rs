@@ -4,10 +4,13 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use pi_session::Usage;
-use schedule::{DEFAULT_CACHE_LIFETIME_MS, Prices, REREAD, Reported};
+use schedule::{DEFAULT_CACHE_LIFETIME_MS, Prices, Reported, SHORT_CACHE_LIFETIME_MS};
 
 use crate::prices::charged_for;
 use crate::recording::{Call, Recording, prompt};
+
+/// A context that shrinks by more than this part was compacted by something that left no entry.
+const LARGEST_DROP: i64 = 10;
 
 /// One request of the conversation.
 pub struct Step {
@@ -21,6 +24,9 @@ pub struct Step {
     pub warmings: usize,
     pub output_dollars: f64,
     pub prices: Rc<Prices>,
+    /// As it was sent.
+    pub size: Reported,
+    pub follows_compaction: bool,
     pub is_paid_here: bool,
 }
 
@@ -35,9 +41,7 @@ impl Recording {
             if !call.is_step() {
                 continue;
             }
-            // What a provider dropped, such as old thinking, and what a recorded compaction made the agent read
-            // again, are taken off the growth that follows.
-            owed += if call.follows_compaction { REREAD.0 as i64 } else { 0 };
+            // What a provider dropped, such as old thinking, is taken off the growth that follows.
             let grown =
                 if call.previous.is_none() { prompt(call.usage).0 as i64 } else { growth(&call).unwrap_or(usual) };
             let growth = (grown - owed).max(0);
@@ -46,10 +50,12 @@ impl Recording {
             steps.push(Step {
                 growth: Reported(growth as u64),
                 hit_share,
-                is_cold: hit_share < 0.5 && call.previous.is_some_and(|previous| is_long_after(call.usage, previous)),
+                is_cold: hit_share < 0.5 && is_known_to_be_cold(&call),
                 warmings: std::mem::take(&mut warmings),
                 output_dollars: call.usage.cost.output,
                 prices: prices[&model(call.usage)].clone(),
+                size: prompt(call.usage),
+                follows_compaction: call.follows_compaction && call.previous.is_some(),
                 is_paid_here: call.is_paid_here,
             });
         }
@@ -67,13 +73,15 @@ impl Recording {
 
 /// `None` if the two requests cannot be compared.
 fn growth(call: &Call<'_>) -> Option<i64> {
-    let previous =
-        call.previous.filter(|previous| call.repeated().is_some() && model(previous) == model(call.usage))?;
-    Some(prompt(call.usage).0 as i64 - prompt(previous).0 as i64)
+    let previous = call.previous.filter(|_| call.repeated().is_some() && !call.switches_model())?;
+    let (before, now) = (prompt(previous).0 as i64, prompt(call.usage).0 as i64);
+    Some(now - before).filter(|growth| -growth <= before / LARGEST_DROP)
 }
 
-fn is_long_after(usage: &Usage, previous: &Usage) -> bool {
-    usage.time.zip(previous.time).is_some_and(|(now, then)| now > then.saturating_add(DEFAULT_CACHE_LIFETIME_MS))
+/// Whether the pause was longer than the schedule would have taken the cache to last.
+fn is_known_to_be_cold(call: &Call<'_>) -> bool {
+    let is_claude = call.usage.model.to_lowercase().contains("claude");
+    call.idle_ms > Some(if is_claude { SHORT_CACHE_LIFETIME_MS } else { DEFAULT_CACHE_LIFETIME_MS })
 }
 
 fn model(usage: &Usage) -> (&str, &str) {

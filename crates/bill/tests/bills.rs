@@ -83,3 +83,17 @@ fn what_a_fork_copied_was_paid_for_elsewhere() {
     recording.truncate(9);
     assert_eq!(recording.spent().total(), 0.0);
 }
+
+#[test]
+fn a_short_session_that_starts_from_a_checkpoint_has_nothing_to_save() {
+    let checkpoint = Entry { body: Body::Compaction(Default::default()), ..Entry::default() };
+    let recording = recording([checkpoint, request(0, 14_000, 0, 1.0), request(14_000, 500, 1, 1.0)]);
+    assert_near(recording.replay(&Alternative::Auto(NotesFrom::CachedPrompt), None).dollars, recording.spent().total());
+}
+
+#[test]
+fn a_context_that_its_host_cut_down_goes_on_growing() {
+    let recording = recording(steady(20, 8_000).chain(steady(9, 1_000).skip(5)));
+    let sizes = recording.replay(&Alternative::Stock, None).sizes;
+    assert!(sizes.windows(2).all(|pair| pair[1] > pair[0]), "{sizes:?}");
+}

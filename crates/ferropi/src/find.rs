@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use walkdir::WalkDir;
 
-/// Deep enough for Pi's agent folder, which has `sessions/PROJECT/FILE`.
-const MOST_DEPTH: usize = 3;
+/// Deep enough for `sessions/PROJECT/SESSION/RUN/STEP/FILE` in Pi's agent folder, and for a subagent's subagents.
+const MOST_DEPTH: usize = 12;
 const LEAST_ID_CHARS: usize = 4;
 const HEADER_BYTES: u64 = 1 << 20;
 
@@ -33,6 +33,25 @@ pub fn sessions(argument: Option<&Path>) -> Result<Vec<PathBuf>> {
         [only] => Ok(vec![only.clone()]),
         several => bail!("the ids of {} sessions start with {}; give more of it", several.len(), path.display()),
     }
+}
+
+/// The sessions of every project. There is at least one.
+pub fn of_every_project() -> Result<Vec<PathBuf>> {
+    let folder = sessions_folder()?;
+    let found = in_folder(&folder);
+    ensure!(!found.is_empty(), "Pi has no session in {}", folder.display());
+    Ok(found)
+}
+
+/// The sessions of a session's subagents, which lie in a folder named as its file is.
+pub fn of_subagents(session: &Path) -> Vec<PathBuf> {
+    let folder = session.with_extension("");
+    if folder.is_dir() { in_folder(&folder) } else { Vec::new() }
+}
+
+/// The files that would make a session a subagent's if they existed, the nearest first.
+pub fn possible_parents(session: &Path) -> impl Iterator<Item = PathBuf> {
+    session.ancestors().skip(1).map(|folder| folder.with_added_extension("jsonl"))
 }
 
 /// Whether a word on the command line is meant as sessions, and not as something to look for.
@@ -94,13 +113,21 @@ fn with_id(start: &Path) -> Result<Vec<PathBuf>> {
     if !here.is_empty() {
         return Ok(here);
     }
-    Ok(matching(in_folder(&chosen_folder()?.unwrap_or(agent_folder()?.join("sessions")))))
+    Ok(matching(in_folder(&sessions_folder()?)))
+}
+
+fn sessions_folder() -> Result<PathBuf> {
+    Ok(chosen_folder()?.unwrap_or(agent_folder()?.join("sessions")))
 }
 
 fn in_folder(folder: &Path) -> Vec<PathBuf> {
     let entries = WalkDir::new(folder).max_depth(MOST_DEPTH).sort_by_file_name().into_iter().flatten();
     let mut files: Vec<_> = entries.map(|entry| entry.into_path()).filter(|it| is_jsonl(it) && it.is_file()).collect();
-    files.sort_by_cached_key(|path| Reverse(path.metadata().and_then(|file| file.modified()).ok()));
+    files.sort_by_cached_key(|path| {
+        // The latest session is one of the user's own.
+        let is_subagents = possible_parents(path).any(|parent| parent.starts_with(folder) && parent.is_file());
+        (is_subagents, Reverse(path.metadata().and_then(|file| file.modified()).ok()))
+    });
     files
 }
 

@@ -11,7 +11,6 @@ mod output;
 mod recall;
 mod session;
 mod sessions;
-mod size;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -88,7 +88,8 @@ pub fn recording(session: &file::Session, among: &[PathBuf]) -> Recording {
     let parent = Path::new(&session.parent).file_name();
     let has_parent = parent.is_some() && among.iter().any(|path| path.file_name() == parent);
     let mut recording = Recording::default();
-    (recording.began_ms, recording.left) = (session.time.filter(|_| has_parent), session.left_usage.clone());
+    (recording.began_ms, recording.aside) = (session.time.filter(|_| has_parent), session.left_usage.clone());
+    recording.aside.extend(session.branch.iter().flat_map(|entry| entry.subagents.clone()));
     session.branch.iter().for_each(|entry| recording.push(entry));
     recording
 }

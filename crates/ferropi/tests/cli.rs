@@ -229,6 +229,81 @@ fn bill_says_where_the_money_went_and_what_auto_would_cost() {
     assert_eq!(place.run("bill").1, "No usage is recorded in this session.\n");
 }
 
+/// Sets a key of each reply.
+fn with_replies(mut draft: Draft, key: &str, value: impl Fn(usize) -> Value) -> Draft {
+    let replies = draft.lines.iter_mut().filter(|line| line["message"]["role"] == "assistant");
+    replies.enumerate().for_each(|(step, line)| line["message"][key] = value(step));
+    draft
+}
+
+#[test]
+fn bill_counts_from_a_day_on_and_by_day_model_or_project() {
+    const JANUARY_1: usize = 1_767_225_600_000;
+    let draft = with_replies(priced(10), "timestamp", |step| json!(JANUARY_1 + step / 4 * 86_400_000));
+    let draft = with_replies(draft, "model", |step| json!(["large", "small"][step / 7]));
+    let place = Place::with("");
+    place.store("aaaa", 30_000, &draft);
+    fs::create_dir(place.0.path().join("sessions/--other--")).unwrap();
+    fs::write(place.0.path().join("sessions/--other--/b.jsonl"), priced(3).file("/other")).unwrap();
+    let requests = |line: &str| {
+        let groups = place.json(&format!("bill {line}"))["groups"].take();
+        groups.as_array().unwrap().iter().map(|group| group["requests"].as_u64().unwrap()).collect::<Vec<_>>()
+    };
+    assert_eq!(requests("--by day"), [4, 4, 2]);
+    assert_eq!(requests("--by Day --since 2026-01-02"), [4, 2]);
+    assert_eq!(requests("--by model"), [7, 3]);
+    assert_eq!(requests("--by project"), [10, 3]);
+    assert_eq!(place.json("bill --all-projects")["sessions"].as_array().unwrap().len(), 2);
+    assert!(place.run("bill --since 1h").1.starts_with("No usage is recorded since"));
+    assert!(
+        ["1m", "01/02/2026", "soon"].iter().all(|it| place.run(&format!("bill --since {it}")).2.contains("7d or 1mo"))
+    );
+}
+
+#[test]
+fn bill_gives_each_cache_miss_its_cause_and_names_requests_without_a_price() {
+    let usage = |step: usize| match step {
+        0..5 => json!({"cacheWrite": 50_000 + step, "cost": {"cacheWrite": 0.3}}),
+        _ => json!({"input": 100}),
+    };
+    let draft = with_replies(with_replies(priced(7), "usage", usage), "model", |step| json!(["a", "b"][step / 4]));
+    let draft = with_replies(draft, "timestamp", |step| json!(1 + step.min(2) * 600_000));
+    let place = Place::with(&draft.file("/repo"));
+    let text = place.run("bill s.jsonl").1;
+    for part in
+        ["2 after a pause", "1 after a switch of model", "1 after a changed prompt", "2 of 7 requests have no price"]
+    {
+        assert!(text.contains(part), "{part}\n{text}");
+    }
+    assert_eq!(place.json("bill s.jsonl")["misses"]["dearest"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn subagents_count_once_whether_in_a_result_or_in_a_file_or_both() {
+    let in_a_file = json!({"usage": {"input": 0, "output": 1_000, "cacheRead": 45_000, "cost": 0.11}});
+    let results = json!({"results": [in_a_file, {"model": "haiku", "usage": {"input": 9, "cost": 3.0}}]});
+    let mut parent = priced(1);
+    parent.message(json!({"role": "toolResult", "toolName": "subagent", "content": "Done", "details": results}));
+    let place = Place::with(&parent.file("/repo"));
+    let subagents = |line: &str| (place.json(line)["spent"]["subagents"].as_f64().unwrap() * 100.0).round();
+    assert_eq!(subagents("bill s.jsonl"), 311.0);
+    for (folder, steps) in [("s/a/run-0/deep", 10), ("s/b/run-0/deep", 20)] {
+        fs::create_dir_all(place.0.path().join(folder)).unwrap();
+        fs::write(place.0.path().join(folder).join("session.jsonl"), priced(steps).file("/repo")).unwrap();
+    }
+    assert_eq!([subagents("bill s.jsonl"), subagents("bill .")], [338.0; 2]);
+    assert_eq!(place.json("bill .")["sessions"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn both_of_two_entries_on_one_line_are_read() {
+    let file = priced(3).file("/repo");
+    let (last_line, place) = (file.trim_end().rfind('\n').unwrap(), Place::with(""));
+    fs::write(place.0.path().join("s.jsonl"), format!("{}{}", &file[..last_line], &file[last_line + 1..])).unwrap();
+    let (_, text, warnings) = place.run("bill s.jsonl");
+    assert!(text.contains("for 3 requests") && warnings.is_empty(), "{text}{warnings}");
+}
+
 #[test]
 fn what_a_fork_copied_is_paid_for_once() {
     let place = Place::with(&priced(10).file("/repo"));

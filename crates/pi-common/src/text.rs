@@ -52,6 +52,20 @@ pub fn count(number: u64) -> String {
     }
 }
 
+/// A size as people type it: `120000`, `120,000`, `120k` or `1.5M`. A bare `120.000` could mean two things, and is
+/// refused.
+pub fn tokens(word: &str) -> Result<u64, String> {
+    let lower = word.to_lowercase();
+    let scaled = |suffix, unit: f64| Some((lower.strip_suffix(suffix)?.parse::<f64>().ok()? * unit).round());
+    let grouped = lower.split([',', '_']).skip(1).all(|group| group.len() == 3);
+    let whole = || lower.replace([',', '_'], "").parse::<u64>().ok().filter(|_| grouped).map(|count| count as f64);
+    let count =
+        scaled('k', 1e3).or_else(|| scaled('m', 1e6)).or_else(whole).filter(|count| (0.0..1e15).contains(count));
+    count
+        .map(|count| count as u64)
+        .ok_or_else(|| format!("`{}` is not a token count, such as 120000 or 120k", label(word)))
+}
+
 /// A price, with enough digits that a small one is not zero.
 pub fn dollars(amount: f64) -> String {
     match amount {

@@ -18,6 +18,8 @@ pub struct Entry {
     pub body: Body,
     /// The model call that it records, if any.
     pub usage: Option<Box<Usage>>,
+    /// What each subagent spent, where a tool's result gives that and no usage of its own.
+    pub subagents: Vec<Usage>,
 }
 
 /// The kinds of entry that matter to the context.

@@ -139,12 +139,17 @@ impl Tree {
             return;
         }
         let text = without_lone_surrogates(text);
-        match serde_json::from_str::<Line>(&text) {
-            Ok(line) if line.kind == "session" => self.header(&serde_json::from_str(&text).unwrap_or_default()),
-            Ok(line) if !line.kind.is_empty() => self.entry(number, line),
-            _ => {
-                self.count += 1;
-                self.session.warnings.push(Warning::Skipped(number));
+        // A line holds two entries if Pi appended to a file that did not end in a line break.
+        let (mut lines, mut start) = (serde_json::Deserializer::from_str(&text).into_iter::<Line>(), 0);
+        while let Some(line) = lines.next() {
+            let own = &text[std::mem::replace(&mut start, lines.byte_offset())..lines.byte_offset()];
+            match line {
+                Ok(line) if line.kind == "session" => self.header(&serde_json::from_str(own).unwrap_or_default()),
+                Ok(line) if !line.kind.is_empty() => self.entry(number, line),
+                _ => {
+                    self.count += 1;
+                    return self.session.warnings.push(Warning::Skipped(number));
+                }
             }
         }
     }
@@ -152,6 +157,9 @@ impl Tree {
     /// A message's line with only the keys that place it in the tree, if Pi wrote those first.
     fn without_message(&self, line: &[u8]) -> Option<String> {
         let start = line.starts_with(br#"{"type":"message","#).then(|| &line[..line.len().min(KEYS_BYTES)])?;
+        if memchr::memmem::find(line, br#"}}{"type":""#).is_some() {
+            return None;
+        }
         let keys = str::from_utf8(&start[..memchr::memmem::find(start, br#","message":"#)?]).ok()?;
         (self.session.version == 1 || keys.contains(r#""parentId""#)).then(|| format!("{keys}}}"))
     }
@@ -210,7 +218,10 @@ impl Tree {
             next = parent;
         }
         session.branch.reverse();
-        session.left_usage = nodes.into_iter().filter_map(|(entry, _)| Some(*entry.usage?)).collect();
+        session.left_usage = nodes
+            .into_iter()
+            .flat_map(|(entry, _)| entry.usage.map(|usage| *usage).into_iter().chain(entry.subagents))
+            .collect();
         Ok(session)
     }
 }

@@ -40,6 +40,8 @@ pub enum Purpose {
     Reply,
     /// A tool's own work.
     Tool,
+    /// All the requests of a subagent.
+    Subagent,
     /// A compaction's summary.
     Compaction,
     /// The summary of a branch that was left.

@@ -138,6 +138,7 @@ impl Shape for Line {
 impl From<Line> for Entry {
     fn from(line: Line) -> Self {
         let usage = line.usage().map(Box::new);
+        let subagents = if usage.is_some() { Vec::new() } else { line.message.subagents() };
         let is_quiet = line.display == false;
         let message =
             |role, name, content| Body::Message(Message { role, name, content, is_quiet, ..Message::default() });
@@ -158,7 +159,7 @@ impl From<Line> for Entry {
             }
             _ => Body::Other,
         };
-        Entry { id: line.id, parent_id: Some(line.parent_id).filter(|id| !id.is_empty()), body, usage }
+        Entry { id: line.id, parent_id: Some(line.parent_id).filter(|id| !id.is_empty()), body, usage, subagents }
     }
 }
 
@@ -219,6 +220,20 @@ object!(ToolDetails {
     "answer" => answer: Value,
     "answers" => answers: Value,
     "todos" => todos: Value,
+    "results" => runs: Vec<SubagentRun>,
+});
+
+object!(SubagentRun {
+    "model" => model: String,
+    "usage" => usage: SubagentUsage,
+});
+
+object!(SubagentUsage {
+    "input" => input: Option<i64>,
+    "output" => output: Option<i64>,
+    "cacheRead" => cache_read: Option<i64>,
+    "cacheWrite" => cache_write: Option<i64>,
+    "cost" => cost: f64,
 });
 
 object!(NestedCalls {
@@ -279,6 +294,20 @@ impl Shape for Content {
             _ => None,
         });
         Ok(Self(Some(blocks.collect())))
+    }
+}
+
+impl RawMessage {
+    /// In the form of Pi's `subagent` example, which other extensions copy.
+    fn subagents(&self) -> Vec<Usage> {
+        let read = |SubagentRun { model, usage }: &SubagentRun| {
+            let &SubagentUsage { input, output, cache_read, cache_write, cost } = usage;
+            let cost = RawCost { total: cost, ..RawCost::default() };
+            let usage = RawUsage { total: None, input, output, cache_read, cache_write, cost }.read()?;
+            let time = self.timestamp.and_then(|time| time.try_into().ok());
+            Some(Usage { purpose: Purpose::Subagent, model: model.clone(), time, ..usage })
+        };
+        self.details.runs.iter().filter_map(read).collect()
     }
 }
 

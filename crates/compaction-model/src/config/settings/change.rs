@@ -176,16 +176,9 @@ fn rules(text: &str) -> Result<Change, String> {
     Ok(Change::Rule(when.into(), Box::new(Change::parse("rules <pattern>", setting)?)))
 }
 
-/// `120000`, `120,000`, `120k` or `1.5m`. A bare `120.000` could mean two things, and is refused.
 fn tokens(word: &str) -> Result<Whole, String> {
-    let lower = word.to_lowercase();
-    let scaled = |suffix, unit: f64| Some((lower.strip_suffix(suffix)?.parse::<f64>().ok()? * unit).round());
-    let grouped = lower.split([',', '_']).skip(1).all(|group| group.len() == 3);
-    let whole = || lower.replace([',', '_'], "").parse::<u64>().ok().filter(|_| grouped).map(|count| count as f64);
-    let count = scaled('k', 1e3).or_else(|| scaled('m', 1e6)).or_else(whole);
-    count
-        .and_then(|count| Whole::try_from(count).ok())
-        .ok_or_else(|| format!("`{word}` is not a token count, such as 120000 or 120k"))
+    Whole::try_from(pi_common::text::tokens(word)? as f64)
+        .map_err(|_| format!("`{word}` is not a token count, such as 120000 or 120k"))
 }
 
 #[cfg(test)]
