@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use pi_session::Usage;
-use schedule::{DEFAULT_CACHE_LIFETIME_MS, Prices, Reported, SHORT_CACHE_LIFETIME_MS};
+use schedule::{Prices, Reported, cache_lifetime_ms};
 
 use crate::prices::charged_for;
 use crate::recording::{Call, Recording, prompt};
@@ -50,7 +50,7 @@ impl Recording {
             steps.push(Step {
                 growth: Reported(growth as u64),
                 hit_share,
-                is_cold: hit_share < 0.5 && is_known_to_be_cold(&call),
+                is_cold: hit_share < 0.5 && call.idle_ms > Some(cache_lifetime_ms(&call.usage.model)),
                 warmings: std::mem::take(&mut warmings),
                 output_dollars: call.usage.cost.output,
                 prices: prices[&model(call.usage)].clone(),
@@ -76,12 +76,6 @@ fn growth(call: &Call<'_>) -> Option<i64> {
     let previous = call.previous.filter(|_| call.repeated().is_some() && !call.switches_model())?;
     let (before, now) = (prompt(previous).0 as i64, prompt(call.usage).0 as i64);
     Some(now - before).filter(|growth| -growth <= before / LARGEST_DROP)
-}
-
-/// Whether the pause was longer than the schedule would have taken the cache to last.
-fn is_known_to_be_cold(call: &Call<'_>) -> bool {
-    let is_claude = call.usage.model.to_lowercase().contains("claude");
-    call.idle_ms > Some(if is_claude { SHORT_CACHE_LIFETIME_MS } else { DEFAULT_CACHE_LIFETIME_MS })
 }
 
 fn model(usage: &Usage) -> (&str, &str) {

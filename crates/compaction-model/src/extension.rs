@@ -171,6 +171,9 @@ impl CompactionModel {
         let State { pi, session, notes, .. } = &*self.state;
         let valid = self.state.plan(&**ctx).ok();
         let plan = valid.clone().unwrap_or_default();
+        if ctx.is_idle() {
+            self.hook.withdraw();
+        }
         self.state.schedule().note(Event::Changed);
         pi.watch_payloads(may_reuse_prompt(&plan, &**ctx).await);
         let mut needed = StillNeeded::default();
@@ -226,7 +229,6 @@ impl CompactionModel {
                 self.state.session.append(Record::from_extension(&event.get("text").text().unwrap_or_default()).into());
         }
         if ctx.is_idle() {
-            self.hook.withdraw();
             self.steps.before_prompt(&plan, ctx).await;
         }
     }

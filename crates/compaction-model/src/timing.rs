@@ -17,13 +17,10 @@ pub async fn situation(state: &State, plan: &Plan, ctx: &dyn Context) -> Situati
         Some(settings::CompactAt::Auto) if plan.is_checkpoint() => CompactAt::Auto,
         _ => CompactAt::Threshold,
     };
-    let mut account = Account::default();
-    if compact_at == CompactAt::Auto {
-        account = savings.catch_up(&**pi, ctx).await;
-        account.add_notes(notes.unreported_dollars(), Reported(0));
-    }
+    let account = if compact_at == CompactAt::Auto { savings.catch_up(&**pi, ctx).await } else { Account::default() };
     let summarisers = if plan.has_writer() { Summariser::all(plan, ctx).await } else { Vec::new() };
-    let summariser = summarisers.into_iter().flatten().next().map(|summariser| summariser.model);
+    let mut ready = summarisers.iter().flatten().map(|summariser| &summariser.model);
+    let summariser = ready.clone().find(|model| models.cooldowns.check(model).is_ok()).or(ready.next()).cloned();
     let window = match &model {
         Some(model) if model.is_virtual() => ctx.context_usage().1,
         model => model.as_ref().and_then(|model| model.context_window),

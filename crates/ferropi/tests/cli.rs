@@ -110,7 +110,7 @@ fn errors_name_the_cause() {
         ("inspect missing.jsonl", "missing.jsonl: "),
         ("digest", "no session for this folder"),
         ("digest abcd", "no session's id starts so"),
-        ("digest s.jsonl --keep lots", "such as 20000 or 20k"),
+        ("digest s.jsonl --keep lots", "120k"),
         ("recall s.jsonl word --limt 3", "--limit"),
         ("recall s.jsonl gone.jsonl word", "gone.jsonl: no such file"),
         ("recall s.jsonl s.jsonl", "the words to look for"),

@@ -157,7 +157,14 @@ fn needed(moment: Moment, measured: &ContextSize) -> Option<Action> {
 
 /// A compaction that only saves money, and so waits for nothing and settles for nothing less than was asked for.
 fn early(moment: Moment, measured: &ContextSize, pays: bool) -> Option<Action> {
-    let is_due = matches!(moment, Moment::Prompt | Moment::Boundary) && (pays || measured.pays_while_cold(true));
+    let is_due = match moment {
+        Moment::Prompt | Moment::Boundary => pays || measured.pays_while_cold(true),
+        // What Pi would not make at the prompt must not wait for the cache to be written anew.
+        Moment::Request => {
+            measured.pays_while_cold(true) && !(measured.situation.pi.enabled && measured.pi_cut().is_some())
+        }
+        Moment::Idle => false,
+    };
     match (measured.situation.notes_timing, measured.situation.notes) {
         _ if !is_due => None,
         (None, _) => measured.early_cut().map(|cut| Action::Compact { cut }),

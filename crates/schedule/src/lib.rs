@@ -41,6 +41,7 @@ pub use early::{FEWEST_STEPS, Outlook, REREAD};
 pub use entries::{EntrySizes, Head, Item, Kind};
 pub use prices::{
     DEFAULT_CACHE_LIFETIME_MS, Economy, NOTES_OUTPUT, NotesFrom, Prices, Rates, SHORT_CACHE_LIFETIME_MS, STOCK_SUMMARY,
+    cache_lifetime_ms,
 };
 pub use simulation::{Branch, Log, Simulation};
 pub use situation::{CompactAt, Moment, NotesTiming, PiSettings, Situation};

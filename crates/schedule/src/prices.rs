@@ -13,6 +13,11 @@ pub const NOTES_OUTPUT: Reported = Reported(2_500);
 /// The instructions that go with a request for notes.
 const NOTES_PROMPT: Reported = Reported(1_000);
 
+/// How long the cache of the model with this id is taken to last if nobody says.
+pub fn cache_lifetime_ms(id: &str) -> u64 {
+    if id.to_lowercase().contains("claude") { SHORT_CACHE_LIFETIME_MS } else { DEFAULT_CACHE_LIFETIME_MS }
+}
+
 /// Dollars for a million tokens. A cache rate of zero means that the catalog gives none.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[expect(missing_docs, reason = "the catalog's own fields")]

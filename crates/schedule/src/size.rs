@@ -151,6 +151,11 @@ impl ContextSize {
         self.tail_from(earlier) - self.tail_from(cut) > self.space() / 2 && steps.count() > FEW_STEPS
     }
 
+    /// Whether Pi would compact now without being asked.
+    pub fn is_past_pis_threshold(&self) -> bool {
+        self.size > self.window - self.situation.pi.reserve
+    }
+
     /// Whether the window is so small that every token which a compaction leaves brings the next one nearer.
     pub(crate) fn is_small(&self) -> bool {
         self.window <= SMALL_WINDOW

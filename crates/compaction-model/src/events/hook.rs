@@ -190,7 +190,7 @@ impl Hook {
         let pi_cut = pi_cut.and_then(|id| state.session.branch().history.position(&id));
         let cut = if is_manual { measured.cut(pi_cut) } else { measured.automatic_cut(pi_cut) };
         let (asked, focus) = (self.asked_for(event), focus.unwrap_or_default());
-        let (measured, pi_is_asking) = (&measured, asked.is_none());
+        let (measured, pi_is_asking) = (&measured, asked.is_none() || measured.is_past_pis_threshold());
         let compaction = Compaction { state, ctx, plan, measured, focus, is_manual, pi_is_asking, signal, started_ms };
         match failed {
             Some((failures, meter)) => compaction.after_failures(cut, &failures, meter),

@@ -4,7 +4,7 @@
 //! can append them, and none comes before a run's first request. So the `context` hook holds its drafts, shows the
 //! request their effect, and the next boundary commits them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use pi_common::host::{Context, Data};
@@ -26,6 +26,8 @@ pub struct Steps {
     state: Rc<State>,
     hook: Rc<Hook>,
     refusals: Refusals,
+    /// Whether the newest message but for replies goes out as the user's.
+    ends_in_users: Cell<bool>,
     /// Changes that the request in flight has seen, and the leaf that they were made for.
     held: RefCell<Option<(Changes, String)>>,
 }
@@ -41,7 +43,13 @@ struct Changes {
 
 impl Steps {
     pub fn new(state: Rc<State>, hook: Rc<Hook>) -> Self {
-        Self { refusals: Refusals::new(state.clone()), state, hook, held: RefCell::default() }
+        Self {
+            refusals: Refusals::new(state.clone()),
+            state,
+            hook,
+            ends_in_users: Cell::default(),
+            held: RefCell::default(),
+        }
     }
 
     /// Pi checks its threshold before a run starts, which is the time to compact if the cache has gone cold.
@@ -82,7 +90,7 @@ impl Steps {
         let mut size = None;
         if message.has("role", "assistant") {
             size = message.get("usage").get("totalTokens").parse().filter(|&tokens| tokens > 0).map(Reported);
-            models.note_reply(size.is_some(), ctx);
+            models.note_reply(size.is_some(), self.ends_in_users.get(), ctx);
             if !message.has("stopReason", "error") {
                 self.refusals.after_answer();
             } else if pi.is_overflow(message) {
@@ -91,6 +99,8 @@ impl Steps {
                 listen(&**pi, "agent_before_settle", true);
             }
             self.state.schedule().note(Event::Replied { size, at_ms: pi.clock() });
+        } else {
+            self.ends_in_users.set(!message.has("role", "toolResult") && !message.has("role", "system"));
         }
         if size.is_none() {
             self.state.schedule().note(Event::Added(pi.estimate_tokens(message)));

@@ -56,7 +56,12 @@ impl<'a> Compaction<'a> {
         let pays_for_nothing = |cut| notes.state().must_start_anew(self.measured, cut) && !self.could_shrink(cut);
         match action {
             Some(Action::Compact { cut }) if self.plan.has_writer() && pays_for_nothing(cut) => self.nothing_to_gain(),
-            Some(action) => action.carry_out(self.measured, &mut self).await.unwrap_or(Outcome::Cancelled),
+            Some(action) => match action.carry_out(self.measured, &mut self).await {
+                Some(Outcome::Done(compacted)) if action == Action::UseNotes && compacted.is_digest() => {
+                    Outcome::Cancelled
+                }
+                outcome => outcome.unwrap_or(Outcome::Cancelled),
+            },
             None => self.nothing_to_gain(),
         }
     }

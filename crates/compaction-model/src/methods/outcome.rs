@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use crate::config::settings::Method;
 use crate::models::Meter;
-use crate::session::{CompactionEntry, Label};
+use crate::session::{CompactionEntry, Label, Origin};
 
 pub enum Outcome {
     Done(Box<Compacted>),
@@ -20,6 +21,10 @@ pub struct Compacted {
 }
 
 impl Compacted {
+    pub fn is_digest(&self) -> bool {
+        self.label.as_ref().is_some_and(|label| label.origin == Origin::Method(Method::Digest))
+    }
+
     /// Notes that it is in the session, and gives the label that should follow it.
     pub fn commit(self) -> Option<Label> {
         self.meter.settle();

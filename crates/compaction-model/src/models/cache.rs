@@ -2,7 +2,7 @@
 
 use bill::Recording;
 use pi_common::models::Model;
-use schedule::{DEFAULT_CACHE_LIFETIME_MS, SHORT_CACHE_LIFETIME_MS};
+use schedule::SHORT_CACHE_LIFETIME_MS;
 
 pub struct PromptCache {
     /// How long the provider is taken to keep a prompt that is not used.
@@ -18,13 +18,18 @@ impl PromptCache {
     pub fn of(model: &Model, recording: &Recording, now_ms: u64) -> Self {
         let history = recording.cache_history(&model.provider, &model.id);
         let stated = model.cache_seconds.map(|seconds| (seconds * 1e3) as u64);
-        let usual = if model.is_claude() { SHORT_CACHE_LIFETIME_MS } else { DEFAULT_CACHE_LIFETIME_MS };
+        let usual = Self::usual_lifetime_ms(model);
         Self {
             lifetime_ms: stated.unwrap_or(history.shortest_miss_ms.map_or(usual, |seen| seen.min(usual))),
             sure_ms: stated.unwrap_or(SHORT_CACHE_LIFETIME_MS),
             age_ms: history.last_used_ms.map(|then| now_ms.saturating_sub(then)),
             has_requests: history.has_requests,
         }
+    }
+
+    /// The lifetime before this session has shown anything of it.
+    pub fn usual_lifetime_ms(model: &Model) -> u64 {
+        model.cache_seconds.map_or(schedule::cache_lifetime_ms(&model.id), |seconds| (seconds * 1e3) as u64)
     }
 
     /// Whether the next request is expected to pay for the whole context.

@@ -39,15 +39,12 @@ impl CachedPrompt {
     }
 
     /// `payloads` are those that went out since the reply before.
-    pub(super) fn just_answered(payloads: Vec<Data>, ctx: &dyn Context) -> Option<Self> {
+    pub(super) fn just_answered(payloads: Vec<Data>, is_users: bool, ctx: &dyn Context) -> Option<Self> {
         let (payload, model) = (payloads.into_iter().rfind(|payload| !warms_cache(payload))?, ctx.model()?);
         let (_, list) = LISTS.into_iter().find(|(api, _)| *api == model.api)?;
         // The user may have changed the model while this one was answering.
         let is_its_own = payload.has("model", &model.id);
         let leaf = ctx.leaf().filter(|_| is_its_own)?.get("id").text()?;
-        let last = payload.get(list).items().into_iter().rfind(|message| !is_system(message))?;
-        let is_result = last.get("content").items().last().is_some_and(|block| block.has("type", "tool_result"));
-        let is_users = last.has("role", "user") && !is_result;
         Some(Self { payload, list, model, session_id: ctx.session_id(), leaf, is_users })
     }
 

@@ -42,7 +42,7 @@ impl Summariser {
                 let scoped = ctx.scoped_models();
                 allowed.retain(|model| scoped.is_empty() || scoped.iter().any(|other| other.is(&model.selection())));
                 if catalog.is_local(&active) {
-                    allowed.retain(|model| !model.is_priced());
+                    allowed.retain(|model| catalog.is_local(model));
                 }
                 // A virtual conversation model may be inherited: it is where the user already sends this text.
                 let model = tier::choose(*tier, active, &allowed);

@@ -45,10 +45,10 @@ impl Models {
     }
 
     /// Notes that a request of the conversation has ended. If it was answered, its provider now holds the prompt.
-    pub fn note_reply(&self, was_answered: bool, ctx: &dyn Context) {
+    pub fn note_reply(&self, was_answered: bool, is_users: bool, ctx: &dyn Context) {
         let payloads = ctx.take_payloads();
         if was_answered {
-            self.last_prompt.replace(CachedPrompt::just_answered(payloads, ctx));
+            self.last_prompt.replace(CachedPrompt::just_answered(payloads, is_users, ctx));
         }
     }
 
@@ -75,12 +75,16 @@ impl Models {
         self.clashes.borrow().get(&model.provider) >= Some(&ENOUGH_TO_TELL)
     }
 
-    /// Notes that the agent's request failed while this model was writing notes.
-    pub fn note_clash(&self, model: &Model, failure: Failure) {
-        // Any busy service is overloaded or drops a connection now and then.
-        let may_be_chance = failure.cause == Cause::Transport && failure.status != Some(503);
+    /// Notes how the agent's request ended while this model was writing notes.
+    pub fn note_clash(&self, model: &Model, failure: Option<Failure>) {
         let mut clashes = self.clashes.borrow_mut();
         let clashes = clashes.entry(model.provider.clone()).or_default();
-        *clashes = if may_be_chance { clashes.saturating_add(1) } else { ENOUGH_TO_TELL };
+        *clashes = match failure {
+            _ if *clashes >= ENOUGH_TO_TELL => *clashes,
+            None => 0,
+            Some(Failure { cause: Cause::RateLimit, .. } | Failure { status: Some(409 | 503), .. }) => ENOUGH_TO_TELL,
+            // Any busy service is overloaded or drops a connection now and then.
+            Some(_) => *clashes + 1,
+        };
     }
 }

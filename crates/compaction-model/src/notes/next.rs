@@ -14,7 +14,7 @@ use super::stored::{Conditions, StoredNotes};
 use crate::config::Plan;
 use crate::models::{Failure, Models};
 use crate::report::alert;
-use crate::session::{OwnEntry, Session};
+use crate::session::{AbortedNotes, OwnEntry, Session};
 
 const NOT_STORED: &str = "The session file could not be written to, so the notes for the next compaction are only in \
     memory. The disk may be full: free some space, or Pi cannot save its next message either.";
@@ -27,7 +27,6 @@ pub struct NextNotes {
     current: RefCell<Option<Current>>,
     /// The attempts before the current one that failed in a row.
     failures: Cell<u32>,
-    unreported_dollars: Cell<f64>,
     /// The focus of the compaction that is being made, for as long as that lives.
     focus: RefCell<Weak<String>>,
 }
@@ -42,8 +41,8 @@ struct Current {
 
 impl NextNotes {
     pub fn new(pi: Rc<dyn Pi>, session: Rc<Session>, models: Rc<Models>) -> Self {
-        let (current, failures, unreported_dollars, focus) = Default::default();
-        Self { pi, session, models, current, failures, unreported_dollars, focus }
+        let (current, failures, focus) = Default::default();
+        Self { pi, session, models, current, failures, focus }
     }
 
     pub fn state(&self) -> NotesState {
@@ -69,11 +68,6 @@ impl NextNotes {
     /// The model that is writing them now.
     pub fn asking(&self) -> Option<Model> {
         self.attempt()?.asking()
-    }
-
-    /// The expected price of the notes that were aborted. A provider bills them, and mostly does not say so.
-    pub fn unreported_dollars(&self) -> f64 {
-        self.unreported_dollars.get()
     }
 
     /// Starts notes on a span, in place of any others.
@@ -135,6 +129,13 @@ impl NextNotes {
     /// Drops notes that were made for another branch or other settings, and takes up stored ones that apply. The
     /// session's index must be up to date.
     pub fn follow(&self, plan: &Plan, ctx: &dyn Context) {
+        // A compaction keeps the notes that it waits for, whatever changes meanwhile.
+        if self.focus.borrow().strong_count() > 0
+            && self.attempt().is_some_and(|attempt| attempt.is_awaited())
+            && self.state() == NotesState::Writing
+        {
+            return;
+        }
         let branch = self.session.branch();
         let focus = &*self.focus.borrow().upgrade().unwrap_or_else(|| plan.standing_focus().into());
         let cut = |conditions: &Conditions| conditions.cut_if_they_hold(plan, focus, &branch, ctx);
@@ -157,7 +158,7 @@ impl NextNotes {
         let state = self.state();
         let Some(current) = self.current.take() else { return };
         match state {
-            NotesState::Writing => self.unreported_dollars.set(self.unreported_dollars.get() + current.dollars),
+            NotesState::Writing => _ = self.session.append(AbortedNotes { dollars: current.dollars }.draft()),
             NotesState::Failed { in_a_row, .. } => self.failures.set(in_a_row),
             _ => self.failures.set(0),
         }

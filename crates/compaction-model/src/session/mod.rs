@@ -24,4 +24,4 @@ pub use self::intent::Intent;
 pub use self::label::{Label, Origin};
 pub use self::lineage::Handoff;
 pub use self::receipt::Receipt;
-pub use self::savings::Savings;
+pub use self::savings::{AbortedNotes, Savings};

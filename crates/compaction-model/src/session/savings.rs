@@ -7,14 +7,28 @@ use std::rc::Rc;
 use pi_common::host::{Context, Data, Pi};
 use pi_common::models::Kind;
 use pi_common::reply::Usage;
-use schedule::{Account, Billed, DEFAULT_CACHE_LIFETIME_MS, PiSettings, Prices, Reported, StockContext};
+use schedule::{Account, Billed, PiSettings, Prices, Reported, StockContext};
+use serde::{Deserialize, Serialize};
 
+use super::draft::OwnEntry;
+use super::intent::Intent;
 use crate::config::pi_settings;
-use crate::models::prices;
+use crate::models::{PromptCache, is_paid_in_dollars, prices};
 use crate::report::NAME;
 
 /// So many entries are read between two pauses, which takes a few milliseconds.
 const SLICE: usize = 200;
+
+/// Notes whose request was aborted. A provider bills it, and mostly does not say so.
+#[derive(Serialize, Deserialize)]
+pub struct AbortedNotes {
+    /// What they were expected to cost.
+    pub dollars: f64,
+}
+
+impl OwnEntry for AbortedNotes {
+    const CUSTOM_TYPE: &str = "ferropi.aborted";
+}
 
 /// Read off the session's entries, each of them once.
 #[derive(Default)]
@@ -41,6 +55,7 @@ struct Point {
 /// What a model charges, and where Pi compacts on it.
 struct Terms {
     prices: Prices,
+    is_paid_in_dollars: bool,
     cache_lifetime_ms: u64,
     window: Reported,
     pi: PiSettings,
@@ -56,6 +71,11 @@ impl Savings {
             }
             pi.pause().await;
         }
+    }
+
+    /// Whether every request was paid by the token. If not, the account's dollars are partly made up.
+    pub fn is_all_in_dollars(&self) -> bool {
+        self.0.borrow().terms.values().all(|terms| terms.is_paid_in_dollars)
     }
 
     /// All that the session has cost, as of the last [`catch_up`](Self::catch_up).
@@ -77,6 +97,17 @@ impl Totals {
                 self.add_request(&mut point, terms, message.get("timestamp").parse().unwrap_or_default(), usage);
             }
             "usage" if entry.has("kind", "compaction") => self.add_notes(&point, usage),
+            "usage" if entry.has("kind", "cache_warm") => {
+                let time = entry.get("timestamp").text().and_then(|time| pi_session::unix_time(&time));
+                point.last.iter_mut().for_each(|(_, then, _)| *then = time.unwrap_or(*then));
+            }
+            "custom" if entry.has("customType", AbortedNotes::CUSTOM_TYPE) => {
+                let aborted = AbortedNotes::from_data(&entry.get("data").json());
+                self.account.add_notes(aborted.map_or(0.0, |aborted| aborted.dollars), Reported(0));
+            }
+            "custom" if entry.has("customType", Intent::CUSTOM_TYPE) => {
+                point.last.iter().for_each(|&(_, _, size)| point.stock.note_our_compaction(size));
+            }
             "compaction" => self.add_compaction(&mut point, &entry.get("details"), usage),
             _ => {}
         }
@@ -85,7 +116,7 @@ impl Totals {
     }
 
     fn add_request(&mut self, point: &mut Point, terms: Rc<Terms>, time: u64, usage: Usage) {
-        let (size, Terms { prices, cache_lifetime_ms, window, pi }) = (size(usage), &*terms);
+        let (size, Terms { prices, cache_lifetime_ms, window, pi, .. }) = (size(usage), &*terms);
         let is_cache_cold = point
             .last
             .as_ref()
@@ -99,13 +130,17 @@ impl Totals {
 
     fn add_compaction(&mut self, point: &mut Point, details: &Data, usage: Usage) {
         let is_set = |key| details.get(key).json() == true;
+        // Those took effect at their intent, a request earlier.
+        if is_set("undo") || is_set("amended") {
+            return;
+        }
         let is_ours = details.has("source", NAME) && !details.has("method", "standard") && !is_set("manual");
-        let Some((_, _, last_size)) = point.last.as_ref().filter(|_| is_ours || is_set("undo")) else {
+        let Some((_, _, last_size)) = point.last.as_ref().filter(|_| is_ours) else {
             return point.stock.note_common_compaction();
         };
-        let measured =
-            details.get("receipt").get("tokensBefore").parse().filter(|_| !is_set("undo") && !is_set("amended"));
-        point.stock.note_our_compaction(measured.map_or(*last_size, Reported));
+        point
+            .stock
+            .note_our_compaction(details.get("receipt").get("tokensBefore").parse().map_or(*last_size, Reported));
         self.add_notes(point, usage);
     }
 
@@ -130,9 +165,8 @@ impl Totals {
             let model = catalog.find(Kind::Chat, provider, id).or_else(|| ctx.model()).unwrap_or_default();
             Rc::new(Terms {
                 prices: prices(&model, &*catalog),
-                cache_lifetime_ms: model
-                    .cache_seconds
-                    .map_or(DEFAULT_CACHE_LIFETIME_MS, |seconds| (seconds * 1e3) as u64),
+                cache_lifetime_ms: PromptCache::usual_lifetime_ms(&model),
+                is_paid_in_dollars: is_paid_in_dollars(&model, &*catalog),
                 window: Reported(model.context_window.filter(|&window| window > 0).unwrap_or(u64::MAX)),
                 pi: pi_settings(pi, Some(&model)),
             })

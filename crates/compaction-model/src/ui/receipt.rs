@@ -31,10 +31,10 @@ pub fn text(receipt: &Receipt) -> String {
 }
 
 /// What the session has cost, unless it is on a plan, and what our own compactions have saved.
-pub fn session_cost(account: Account, spent: Option<f64>) -> Vec<String> {
-    let (saved, amount) = match spent {
-        Some(_) => (account.saved(), dollars(account.saved().abs())),
-        None => (account.tokens_saved, format!("{} tokens of input", count(account.tokens_saved.abs() as u64))),
+pub fn session_cost(account: Account, spent: Option<f64>, is_in_dollars: bool) -> Vec<String> {
+    let (saved, amount) = match is_in_dollars {
+        true => (account.saved(), dollars(account.saved().abs())),
+        false => (account.tokens_saved, format!("{} tokens of input", count(account.tokens_saved.abs() as u64))),
     };
     let difference = match saved {
         _ if account.tokens_saved == 0.0 => "none yet; it comes from the steps after an automatic compaction".into(),

@@ -17,7 +17,7 @@ fn keep_alives_are_no_progress_and_the_chain_goes_on() {
         let script = |request: &Request| if request.model == CHEAP { stall(request) } else { Reply::usual(request) };
         let pi = setup.model(Model::new("other/large")).session(&split_turn()).script(script).start();
         assert_eq!(pi.compact().unwrap()["details"]["chainEntry"], 2);
-        assert_has(&say(&pi, "show"), &["resting"]);
+        assert_has(&say(&pi, "show"), &["passed over for"]);
     }
 }
 

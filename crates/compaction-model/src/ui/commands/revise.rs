@@ -17,6 +17,7 @@ const UNDO_WAITS: &str = "The last compaction is undone. Send a message before c
 pub async fn receipt(command: Command<'_>) -> Answer {
     let Command { state, ctx } = command;
     let account = state.savings.catch_up(&*state.pi, ctx).await;
+    let spent = command.pays_dollars().then(|| state.savings.dollars());
     let branch = state.session.sync(ctx).await;
     let entry = branch.raw(branch.history.compaction_in_force().ok_or(NO_COMPACTION)?);
     let mut lines = vec![match Receipt::from_data(&entry.get("details").get("receipt").json()) {
@@ -34,7 +35,7 @@ pub async fn receipt(command: Command<'_>) -> Answer {
             )
         }
     }];
-    lines.extend(receipt::session_cost(account, command.pays_dollars().then(|| state.savings.dollars())));
+    lines.extend(receipt::session_cost(account, spent, state.savings.is_all_in_dollars()));
     lines.extend(Intent::waiting(&branch).filter(Intent::is_undo).map(|_| "This compaction is undone.".into()));
     Ok(Some(lines.join("\n")))
 }

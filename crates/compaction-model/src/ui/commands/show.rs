@@ -139,7 +139,7 @@ async fn readiness(Command { state, ctx }: Command<'_>, plan: &Plan, link: &Link
     let state = match (state.models.cooldowns.last_failure(&model), model.context_window.filter(|&it| it > 0), history)
     {
         (Some((failure, seconds @ 1..)), ..) if plan.is_checkpoint() => {
-            format!("resting for {seconds} s after a failure: {}", failure.explanation())
+            format!("passed over for {seconds} s after a failure: {}", failure.explanation())
         }
         (_, Some(window), Some(tokens)) if tokens > window => format!("its {} window may be too small", count(window)),
         (Some((failure, _)), ..) => format!("failed last time: {}", failure.explanation()),
@@ -214,7 +214,7 @@ fn on_failure(on_failure: OnFailure) -> &'static str {
 
 fn rule_summary(rule: &Layer) -> String {
     let chain: Vec<_> = rule.model.iter().chain(rule.fallbacks.iter().flatten()).map(Link::to_string).collect();
-    let state = [
+    let parts = [
         (!chain.is_empty()).then(|| chain.join(", then ")),
         rule.method.map(|method| format!("method {method}")),
         rule.classifier.as_ref().map(|classifier| format!("classifier {classifier}")),
@@ -224,6 +224,6 @@ fn rule_summary(rule: &Layer) -> String {
         rule.timeout.map(|timeout| format!("timeout {timeout}")),
         rule.instructions.as_ref().map(|_| "its own instructions".into()),
     ];
-    let state: Vec<_> = state.into_iter().flatten().collect();
-    if state.is_empty() { "no change".into() } else { state.join("; ") }
+    let parts: Vec<_> = parts.into_iter().flatten().collect();
+    if parts.is_empty() { "no change".into() } else { parts.join("; ") }
 }
