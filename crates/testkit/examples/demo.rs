@@ -1,13 +1,13 @@
-//! `cargo xtask demo [SESSION]`: the digest method, in the real Pi, on a copy of a session.
+//! `cargo xtask demo [SESSION]`: the recommended settings, in the real Pi, on a copy of a session.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Instant;
 
 use serde::Deserialize;
-use testkit::{Pi, generate, json};
+use testkit::{Model, Pi, Reply, generate, json};
 
 const PARTS: [&str; 4] = ["Summary", "Your messages", "Replies and tool calls", "Tool output"];
+const PROMPT: &str = "Go on.";
 const BAR: usize = 36;
 
 /// Pi's estimate of the tokens in each of the [`PARTS`].
@@ -22,20 +22,36 @@ const MEASURE: &str = r#"
 fn main() -> ExitCode {
     // The testkit panics when Pi cannot take a session, and the message is all that helps here.
     std::panic::set_hook(Box::new(|panic| eprintln!("error: {}", panic.payload_as_str().unwrap_or_default())));
-    let setup = Pi::with(&["compaction-model"]).agent_file("compaction-model.json", json!({"method": "digest"}));
+    let settings = json!({"method": "verified", "compactAt": "auto", "model": "inherit"});
+    let setup = Pi::with(&["compaction-model"]).agent_file("compaction-model.json", &settings);
+    let model = Model::new("mock/chat").window(1_000_000).prices(5.0, 25.0).cache_prices(0.5, 6.25);
+    let setup = setup.model(model).script(|request| match request.last().text.as_str() {
+        PROMPT => Reply::text("Done."),
+        _ => Reply::notes(request),
+    });
     let (setup, name) = match std::env::args_os().nth(1).map(PathBuf::from) {
         Some(path) => (setup.session_file(&path), format!("a copy of {}", path.display())),
         None => (setup.session(&generate::session(4, 500_000)), "a generated coding session".to_owned()),
     };
-    println!("\nPi compacts {name}, with {{\"method\": \"digest\"}}.");
+    println!("\nPi resumes {name}, with the recommended settings:\n  {settings}");
+    println!("A script stands in for the model, so its notes say nothing. The rest is written by code.");
     let pi = setup.start();
 
     let before = measure(&pi);
-    let start = Instant::now();
-    let Ok(result) = pi.compact().inspect_err(|error| eprintln!("error: {error}\n{}", pi.since(0).text())) else {
+    pi.prompt(PROMPT);
+    if pi.command("/compaction-model status").text().contains("Background:") {
+        println!("A compaction pays, so notes are written in the background. The next prompt uses them.");
+        pi.wait_for(0, |event| event["statusText"].as_str().is_some_and(|text| text.contains(": notes ")));
+        pi.prompt(PROMPT);
+    }
+    let made = pi.since(0).of("compaction_end").pop().map(|end| Ok(end["result"].clone()));
+    let result = made.unwrap_or_else(|| {
+        println!("A compaction would not pay yet, so this is what /compact does.");
+        pi.compact()
+    });
+    let Ok(result) = result.inspect_err(|error| eprintln!("error: {error}\n{}", pi.since(0).text())) else {
         return ExitCode::FAILURE;
     };
-    let took = start.elapsed();
     let after = measure(&pi);
 
     println!("\nThe summary that the model reads from now on:\n");
@@ -45,7 +61,7 @@ fn main() -> ExitCode {
     let scale = before.iter().chain(&after).copied().max().unwrap_or_default().max(1);
     chart("before", before, scale);
     chart("after", after, scale);
-    println!("\nThat took {} ms and {} model calls.", took.as_millis(), pi.provider.requests().len());
+    println!("\nThe agent waited {} ms for it.", result["details"]["receipt"]["waitedMs"]);
     println!("To use it in your own Pi: cargo xtask install compaction-model");
     ExitCode::SUCCESS
 }

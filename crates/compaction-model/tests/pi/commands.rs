@@ -175,10 +175,11 @@ fn one_command_sets_up_any_of_three_ways_and_suggests_the_conversations_own_mode
 }
 
 #[test]
-fn the_help_starts_with_daily_commands_and_fits_sixty_columns() {
-    let help = say(&installed().start(), "help");
-    assert!(help.lines().all(|line| line.chars().count() <= 58), "{help}");
-    assert!(help.find("pin <text>") < help.find("fallbacks"));
+fn the_help_has_the_daily_commands_on_one_screen_and_the_settings_behind_it() {
+    let pi = installed().start();
+    let [help, settings] = ["help", "help settings"].map(|words| say(&pi, words));
+    assert!(help.lines().chain(settings.lines()).all(|line| line.chars().count() <= 58), "{help}{settings}");
+    assert!(help.lines().count() <= 20 && help.contains("help settings") && settings.contains("fallbacks"), "{help}");
     assert_eq!(help.lines().nth(2), Some("Every day"));
 }
 

@@ -34,6 +34,7 @@ enum Action {
     Show,
     Status,
     Help,
+    HelpOnSettings,
     Switch { off: bool },
     PickForSession,
     ResetSession,
@@ -69,7 +70,8 @@ const FORMS: &[Form<Action>] = &[
         .under(SESSION),
     Form::new(Action::SetForSession, &[Word("session"), Selector], "").under(SESSION),
     Form::new(Action::SetForSession, &[Word("session"), Any("model")], "").under(SESSION),
-    Form::new(Action::Show, &[Word("show")], "the settings in force").under(SETTINGS),
+    Form::new(Action::Show, &[Word("show")], "the settings in force").under(DAILY),
+    Form::new(Action::HelpOnSettings, &[Word("help"), Word("settings")], "how to change each of them").under(DAILY),
     Form::new(Action::PickReasoning, &[Word("reasoning")], "").under(SETTINGS),
     Form::new(Action::ShowTimeout, &[Word("timeout")], "").under(SETTINGS),
     Form::new(Action::Help, &[Word("help")], ""),
@@ -106,7 +108,7 @@ pub fn parse_change(command: &str, arguments: &str) -> Result<Change, String> {
             Some(fault) => Err(format!("{fault} For a provider of that name: {command} model {arguments}")),
             None => make(&words),
         },
-        (Action::Help, _) => Err(Grammar { command, forms: settings::FORMS }.usage()),
+        (Action::Help | Action::HelpOnSettings, _) => Err(Grammar { command, forms: settings::FORMS }.usage()),
         _ => Err(format!("That is no change to the settings. In Pi, type {TYPED} {arguments}")),
     }
 }
@@ -123,6 +125,13 @@ fn subcommand(name: &str) -> String {
     MODEL_AWARE.iter().find(|alias| alias.0 == name).map_or(String::new(), |alias| format!("{} ", alias.1))
 }
 
+/// Each half fits one screen.
+fn help(on_settings: bool) -> String {
+    let mut forms = forms();
+    forms.retain(|form| (form.group == SETTINGS) == on_settings);
+    Grammar { command: TYPED, forms: &forms }.usage()
+}
+
 fn forms() -> Vec<Form<Action>> {
     let change =
         |form: &Form<MakeChange>| Form::new(Action::Change(form.action), form.slots, form.help).under(SETTINGS);
@@ -133,9 +142,7 @@ async fn dispatch(command: Command<'_>, was_replaced: bool, arguments: &str) -> 
     let grammar = Grammar { command: TYPED, forms: &forms() };
     let (action, words) = grammar.parse(arguments)?;
     match action {
-        Action::SetUp if !command.has_ui() => {
-            Ok(Some(format!("{}\n\n{}", show::show(command).await?, grammar.usage())))
-        }
+        Action::SetUp if !command.has_ui() => Ok(Some(format!("{}\n\n{}", show::show(command).await?, help(false)))),
         Action::SetUp => choose::set_up(command).await,
         Action::Change(make) => {
             let saved = choose::save(command, make(&words)?).await;
@@ -145,7 +152,8 @@ async fn dispatch(command: Command<'_>, was_replaced: bool, arguments: &str) -> 
         Action::ShowTimeout => Ok(Some(show::timeout(&command.plan()?))),
         Action::Show => show::show(command).await.map(Some),
         Action::Status => show::status(command, was_replaced).await.map(Some),
-        Action::Help => Ok(Some(grammar.usage())),
+        Action::Help => Ok(Some(help(false))),
+        Action::HelpOnSettings => Ok(Some(help(true))),
         Action::Switch { off } => overrides::switch(command, off),
         Action::PickForSession if !command.has_ui() => show::status(command, was_replaced).await.map(Some),
         Action::PickForSession => overrides::pick(command).await,
