@@ -24,17 +24,11 @@ impl Played {
         Self(recording.play(setup, &|_: &Value| filler(0, STOCK_ANSWER_TOKENS)).expect("the session plays"))
     }
 
-    /// Under `verified`, with this `compactAt`.
-    pub fn ours(
-        recording: &Recording,
-        list: &PriceList,
-        window: usize,
-        summariser: Summariser,
-        compact_at: Value,
-    ) -> Self {
+    /// Under `verified` and `compactAt auto`.
+    pub fn auto(recording: &Recording, list: &PriceList, window: usize, summariser: Summariser) -> Self {
         let model = if summariser == Summariser::Cheap { "cheap" } else { "chat" };
         let setup =
-            ours(json!({"method": "verified", "model": {"provider": "mock", "model": model}, "compactAt": compact_at}));
+            ours(json!({"method": "verified", "model": {"provider": "mock", "model": model}, "compactAt": "auto"}));
         let setup = setup.model(list.conversation(window)).model(list.cheap());
         let played = recording.play(setup, &notes).expect("the session plays");
         let entries = played.session.lines().filter_map(|line| line.parse::<Value>().ok());
@@ -53,7 +47,8 @@ impl Played {
         list.dollars(&self.0.charges) + list.rereads(self.compactions())
     }
 
-    /// What `ferropi bill` says of this session's file: its cost under `auto`.
+    /// What `ferropi bill` says of this session's file: its cost under `auto`. A real session's file also holds what
+    /// its compactions had the agent read again, and a played one does not, so that is added.
     pub fn estimate_for_auto(&self, list: &PriceList, window: usize, summariser: Summariser) -> f64 {
         let session = pi_session::file::parse(self.0.session.as_bytes()).expect("Pi's own file");
         let mut recording = bill::Recording::default();
@@ -62,7 +57,7 @@ impl Played {
             Summariser::Cheap => NotesFrom::PackedView(list.cheap_prices()),
             Summariser::Conversation => NotesFrom::CachedPrompt,
         };
-        recording.replay(&Alternative::Auto(writer), Some(window.into())).dollars
+        recording.replay(&Alternative::Auto(writer), Some(window.into())).dollars + list.rereads(self.compactions())
     }
 }
 

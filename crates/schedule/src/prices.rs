@@ -10,6 +10,8 @@ pub const SHORT_CACHE_LIFETIME_MS: u64 = 300_000;
 pub const STOCK_SUMMARY: Reported = Reported(1_700);
 /// The usual size of a model's answer when it writes notes.
 pub const NOTES_OUTPUT: Reported = Reported(2_500);
+/// From about this size on, the notes in a checkpoint have no room for another chapter.
+const FULL_CHECKPOINT: Reported = Reported(10_000);
 /// The instructions that go with a request for notes.
 const NOTES_PROMPT: Reported = Reported(1_000);
 
@@ -112,14 +114,18 @@ impl Economy {
         // Bulky results are clipped, which about halves a span.
         let view = NOTES_PROMPT + summary + span / 2;
         let packed = |prices: &Prices| prices.uncached(view, output, view);
-        match &self.notes_from {
-            NotesFrom::Code => 0.0,
-            NotesFrom::PackedView(prices) => packed(prices),
-            NotesFrom::CachedPrompt if is_cache_cold => packed(&self.conversation),
+        let (prices, chapter) = match &self.notes_from {
+            NotesFrom::Code => return 0.0,
+            NotesFrom::PackedView(prices) => (prices, packed(prices)),
+            NotesFrom::CachedPrompt if is_cache_cold => (&self.conversation, packed(&self.conversation)),
             NotesFrom::CachedPrompt => {
-                self.conversation.reread(size) + self.conversation.uncached(NOTES_PROMPT, output, size)
+                let prices = &self.conversation;
+                (prices, prices.reread(size) + prices.uncached(NOTES_PROMPT, output, size))
             }
-        }
+        };
+        // A merge makes room for the new chapter, by shrinking older ones to a third.
+        let merged = output / 2 * 3;
+        chapter + if summary >= FULL_CHECKPOINT { prices.uncached(merged, merged / 3, merged) } else { 0.0 }
     }
 }
 

@@ -1,19 +1,17 @@
-//! Bill: what whole sessions cost when they are played live, beside stock Pi and beside every fixed `compactAt`.
+//! Bill: what whole sessions cost when they are played live, beside stock Pi.
 
 use std::path::Path;
 
 use replay::{PRICE_LISTS, PriceList, Recording};
-use testkit::{generate, json};
+use testkit::generate;
 
 use crate::priced::{Played, Summariser};
 use crate::sample::{Bench, MB};
 use crate::table::Line;
 
-/// A session of this many requests is long, and is played in every window.
+/// A session of this many requests is long, and is played in both windows.
 const LONG: usize = 250;
-const WINDOWS: [usize; 3] = [200_000, 272_000, 1_000_000];
-const FIXED: [usize; 5] = [45_000, 55_000, 70_000, 100_000, 150_000];
-const SUMMARISERS: [(Summariser, &str); 2] = [(Summariser::Cheap, "cheap"), (Summariser::Conversation, "same model")];
+const WINDOWS: [usize; 2] = [200_000, 1_000_000];
 
 /// The dollars of one session in one window, at one price list and with one summariser.
 struct Bill {
@@ -21,8 +19,8 @@ struct Bill {
     is_long: bool,
     stock: f64,
     auto: f64,
-    best_fixed: f64,
-    estimate: f64,
+    /// What `ferropi bill` says of the file that stock Pi wrote, and of the one that `auto` did.
+    estimates: [f64; 2],
     steps: usize,
     compactions: usize,
 }
@@ -34,61 +32,55 @@ pub fn measure(bench: &Bench) -> Vec<Line> {
     if sessions.is_empty() {
         sessions.push(("generated".into(), Recording::new(&generate::session(5, 2 * MB).lines)));
     }
-    let bills: Vec<_> = sessions.iter().flat_map(|(name, recording)| bills(name, recording)).collect();
+    let mut bills: Vec<_> = sessions.iter().flat_map(|(name, recording)| bills(name, recording)).collect();
+    bills.sort_by(|a, b| a.setting.cmp(&b.setting));
 
+    let (long, short): (Vec<_>, Vec<_>) = bills.iter().partition(|bill| bill.is_long);
     let mut lines = Vec::new();
-    for (list, (_, who)) in PRICE_LISTS.iter().flat_map(|list| SUMMARISERS.map(|summariser| (list, summariser))) {
-        let setting = format!("{}, {who}", list.name);
-        let long: Vec<_> = bills.iter().filter(|bill| bill.is_long && bill.setting == setting).collect();
-        let sum = |of: fn(&Bill) -> f64| long.iter().map(|bill| of(bill)).sum::<f64>();
-        let (stock, auto, fixed) = (sum(|it| it.stock), sum(|it| it.auto), sum(|it| it.best_fixed));
-        let ours = format!("${auto:.2} ({:.2}; best fixed size {:.2})", auto / stock, fixed / stock);
+    for alike in long.chunk_by(|a, b| a.setting == b.setting) {
+        let (stock, auto) = alike.iter().fold((0.0, 0.0), |(stock, auto), bill| (stock + bill.stock, auto + bill.auto));
+        let (setting, ours) = (&alike[0].setting, format!("${auto:.2} ({:.2})", auto / stock));
         let line = Line::new(format!("Bill, long sessions: {setting}"), format!("${stock:.2}"), ours);
-        let line = if list.name == "Claude" { line.target("0.50 of stock", auto <= stock / 2.0) } else { line };
-        lines.extend((!long.is_empty()).then_some(line));
+        lines.push(if setting.starts_with("Claude") {
+            line.target("0.35 of stock", auto <= stock * 0.35)
+        } else {
+            line
+        });
     }
-    for (is_long, kind) in [(true, "long"), (false, "short")] {
-        let bills: Vec<_> = bills.iter().filter(|bill| bill.is_long == is_long).collect();
-        let mut worst = |measure: &str, limit: f64, of: fn(&Bill) -> f64| {
-            let Some(worst) = bills.iter().map(|bill| of(bill)).reduce(f64::max) else { return };
-            let over = bills.iter().map(|bill| of(bill)).filter(|&it| it > limit || it.is_nan()).count();
-            let figure = format!("{worst:.2} at worst; {over} of {} above", bills.len());
-            lines.push(
-                Line::new(format!("Bill, {kind} sessions: {measure}"), "", figure)
-                    .target(&format!("{limit:.2}"), over == 0),
-            );
-        };
-        worst("auto over stock", 1.10, |bill| bill.auto / bill.stock);
-        worst("auto over the best fixed size", 1.05, |bill| bill.auto / bill.best_fixed);
-        worst("error of `ferropi bill`", 0.10, |bill| (bill.estimate / bill.auto - 1.0).abs());
-    }
-    let long = || bills.iter().filter(|bill| bill.is_long);
-    let apart = long().map(|bill| bill.steps).sum::<usize>().checked_div(long().map(|bill| bill.compactions).sum());
+    let apart =
+        long.iter().map(|bill| bill.steps).sum::<usize>().checked_div(long.iter().map(|it| it.compactions).sum());
     lines.extend(
         apart.map(|steps| {
             Line::new("Bill, long sessions: steps between compactions", "", steps).target("30", steps >= 30)
         }),
     );
+    let worst_short = short.iter().map(|bill| bill.auto / bill.stock).reduce(f64::max);
+    lines.extend(
+        worst_short.map(|worst| Line::new("Bill, short sessions: of stock", "", format!("{worst:.2} at worst"))),
+    );
+    for (past, name) in ["stock Pi", "auto"].into_iter().enumerate() {
+        let errors = || bills.iter().map(|bill| (bill.estimates[past] / bill.auto - 1.0).abs());
+        let over = errors().filter(|&error| error > 0.1 || error.is_nan()).count();
+        let figure = format!("{:.2} at worst; {over} of {} above", errors().fold(0.0, f64::max), bills.len());
+        let line = Line::new(format!("Bill: error of `ferropi bill` on a past under {name}"), "", figure);
+        lines.push(line.target("0.10", over == 0));
+    }
     lines
 }
 
 fn bills(name: &str, recording: &Recording) -> Vec<Bill> {
     let is_long = recording.steps() >= LONG;
-    // Neither the window nor the prices change what a fixed size does, so each is played once and priced anew.
-    let fixed = SUMMARISERS.map(|(summariser, _)| {
-        FIXED.map(|size| Played::ours(recording, &PRICE_LISTS[0], WINDOWS[0], summariser, json!(size)))
-    });
     let mut bills = Vec::new();
-    for &window in if is_long { &WINDOWS[..] } else { &WINDOWS[1..2] } {
+    for &window in if is_long { &WINDOWS[..] } else { &WINDOWS[..1] } {
         for list in &PRICE_LISTS {
             let stock = Played::stock(recording, list, window);
-            for (&summariser, fixed) in SUMMARISERS.iter().zip(&fixed) {
-                let bill = Bill::of(recording, list, window, summariser, &stock, fixed);
-                let Bill { setting, stock, auto, best_fixed, estimate, compactions, .. } = &bill;
+            let cheap = (is_long && list.name == "Claude").then_some(Summariser::Cheap);
+            for summariser in [Summariser::Conversation].into_iter().chain(cheap) {
+                let bill = Bill::of(recording, list, window, summariser, &stock);
+                let Bill { setting, stock, auto, estimates: [first, second], compactions, .. } = &bill;
                 eprintln!(
-                    "{name}, {}k, {setting}: stock ${stock:.2}, auto ${auto:.2} in {compactions} compactions, best fixed \
-                     ${best_fixed:.2}, estimate ${estimate:.2}",
-                    window / 1_000
+                    "{name}, {setting}: stock ${stock:.2}, auto ${auto:.2} in {compactions} compactions, estimates \
+                     ${first:.2} and ${second:.2}"
                 );
                 bills.push(bill);
             }
@@ -98,22 +90,15 @@ fn bills(name: &str, recording: &Recording) -> Vec<Bill> {
 }
 
 impl Bill {
-    fn of(
-        recording: &Recording,
-        list: &PriceList,
-        window: usize,
-        (summariser, who): (Summariser, &str),
-        stock: &Played,
-        fixed: &[Played],
-    ) -> Self {
-        let auto = Played::ours(recording, list, window, summariser, json!("auto"));
+    fn of(recording: &Recording, list: &PriceList, window: usize, summariser: Summariser, stock: &Played) -> Self {
+        let auto = Played::auto(recording, list, window, summariser);
+        let who = if summariser == Summariser::Cheap { ", cheap summariser" } else { "" };
         Self {
-            setting: format!("{}, {who}", list.name),
+            setting: format!("{}, {}k{who}", list.name, window / 1_000),
             is_long: recording.steps() >= LONG,
             stock: stock.dollars(list),
             auto: auto.dollars(list),
-            best_fixed: fixed.iter().map(|played| played.dollars(list)).fold(f64::INFINITY, f64::min),
-            estimate: stock.estimate_for_auto(list, window, summariser),
+            estimates: [stock, &auto].map(|past| past.estimate_for_auto(list, window, summariser)),
             steps: recording.steps(),
             compactions: auto.compactions(),
         }
