@@ -40,11 +40,11 @@ fn main() -> ExitCode {
     let before = measure(&pi);
     pi.prompt(PROMPT);
     if pi.command("/compaction-model status").text().contains("Background:") {
-        println!("A compaction pays, so notes are written in the background. The next prompt uses them.");
         pi.wait_for(0, |event| event["statusText"].as_str().is_some_and(|text| text.contains(": notes ")));
         pi.prompt(PROMPT);
     }
     let made = pi.since(0).of("compaction_end").pop().map(|end| Ok(end["result"].clone()));
+    made.as_ref().inspect(|_| println!("A compaction pays, so notes were written beside the run, and Pi compacted."));
     let result = made.unwrap_or_else(|| {
         println!("A compaction would not pay yet, so this is what /compact does.");
         pi.compact()

@@ -66,7 +66,10 @@ impl Refusals {
     pub async fn mend(&self, reply: &Data, ctx: &dyn Context) -> bool {
         let State { pi, models, .. } = &*self.state;
         let failure = Failure::of_reply(&**pi, reply);
-        let may_be_busy = failure.is_passing() || failure.cause == Cause::Unknown || failure.status == Some(409);
+        // Pi words any 429 of Codex's as a spent quota.
+        let may_be_busy = failure.is_passing()
+            || matches!(failure.cause, Cause::Quota | Cause::Unknown)
+            || failure.status == Some(409);
         let is_first_try = self.was_answered_since.get() || self.refused_thinking_ms(ctx).is_none();
         if thinking::was_refused(reply) && is_first_try {
             self.was_answered_since.set(false);
