@@ -10,7 +10,6 @@ use pi_common::models::Kind;
 use pi_common::request::for_person;
 use pi_common::tool::{Deadline, record_usage, word};
 use pi_common::waiting::Waiting;
-use serde_json::json;
 
 use crate::consult::{Asker, Call, Progress};
 use crate::fault::Fault;
@@ -20,8 +19,10 @@ use crate::state::Advisor;
 use crate::{prompts, review, view};
 
 const ID_PREFIX: &str = "adv_";
-/// The custom type of an answer that the user gave to the agent.
-const SHARED: &str = "advisor";
+/// Without its prefix, a shorter start of an id is too often a word or a number.
+const SHORTEST_BARE_ID: usize = 4;
+/// The hexadecimal digits before the first dash, which is what the transcript shows of an id.
+const SHOWN_ID_DIGITS: usize = 8;
 const GROUP: &str = "Consulting";
 
 #[derive(Clone, Copy)]
@@ -72,16 +73,23 @@ pub async fn complete(advisor: &Advisor, typed: &str, ctx: Option<&dyn Context>)
 }
 
 async fn ask(advisor: &Advisor, text: &str, ctx: &dyn Context) -> Answer {
-    let ask = match text.split_once(char::is_whitespace).unwrap_or((text, "")) {
-        (id, rest) if id.starts_with(ID_PREFIX) => {
-            if rest.trim().is_empty() {
-                return Err(format!("Usage: /advisor ask {id} <text>"));
-            }
-            Ask { session: Some(find(advisor, id, ctx)?), message: rest.trim().into(), ..Ask::default() }
-        }
-        _ => Ask { message: text.into(), ..Ask::default() },
+    let (first, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    let id = first.trim_end_matches([':', ',']);
+    let ask = match find(advisor, id, ctx) {
+        _ if !means_id(advisor, id, ctx) => Ask { message: text.into(), ..Ask::default() },
+        _ if rest.trim().is_empty() => return Err(format!("Usage: /advisor ask {id} <text>")),
+        Ok(session) => Ask { session: Some(session), message: rest.trim().into(), ..Ask::default() },
+        Err(fault) => return Err(format!("{fault} If `{id}` is part of your question, start with another word.")),
     };
     consult(advisor, ask, Asker::User, ctx).await
+}
+
+/// Whether a message's first word names a consultation, even one that is closed or lost.
+fn means_id(advisor: &Advisor, word: &str, ctx: &dyn Context) -> bool {
+    let digits = word.split('-').next().unwrap_or_default();
+    word.to_lowercase().starts_with(ID_PREFIX)
+        || digits.len() == SHOWN_ID_DIGITS && digits.chars().all(|c| c.is_ascii_hexdigit())
+        || word.len() >= SHORTEST_BARE_ID && !starting_with(advisor, word, ctx).is_empty()
 }
 
 async fn review(advisor: &Advisor, question: &str, ctx: &dyn Context) -> Answer {
@@ -111,6 +119,9 @@ async fn consult(advisor: &Advisor, ask: Ask, asker: Asker, ctx: &dyn Context) -
         }
     };
     let outcome = waiting.during(ctx, Call::new(advisor, ctx, deadline, Rc::new(progress), asker).run(ask)).await;
+    if matches!(&outcome, Outcome::Done(advice) if advice.turns == 1) {
+        advisor.settings.warn_if_unsaved(ctx, "consultation");
+    }
     let (spent, answer) = match outcome {
         Outcome::Failed(failed) => (failed.spent, Err(describe(failed.error))),
         // The terminal draws the stored turn.
@@ -135,9 +146,7 @@ fn share(advisor: &Advisor, id: Option<&str>, ctx: &dyn Context) -> Answer {
         turn.question(),
         turn.response.trim()
     );
-    let sent = advisor.pi.send_message(json!({"customType": SHARED, "content": content, "display": true}));
-    sent.map_err(|_| "The answer could not be added to the session.")?;
-    Ok(Some("Shared. The agent reads it at its next step.".into()))
+    advisor.settings.share(&content)
 }
 
 fn advice_text(advice: &Advice) -> String {
@@ -154,12 +163,16 @@ fn read(advisor: &Advisor, id: &str, ctx: &dyn Context) -> String {
     })
 }
 
-/// The one consultation whose id starts so, with or without its prefix.
-fn find(advisor: &Advisor, start: &str, ctx: &dyn Context) -> Result<String, String> {
+/// The ids of the open consultations that start so, with or without their prefix.
+fn starting_with(advisor: &Advisor, start: &str, ctx: &dyn Context) -> Vec<String> {
     let start = format!("{ID_PREFIX}{}", start.to_lowercase().trim_start_matches(ID_PREFIX));
-    let all = advisor.consultations(ctx);
-    match all.open.iter().filter(|consultation| consultation.id.starts_with(&start)).collect::<Vec<_>>()[..] {
-        [only] => Ok(only.id.clone()),
+    advisor.consultations(ctx).open.iter().map(|it| &it.id).filter(|id| id.starts_with(&start)).cloned().collect()
+}
+
+/// The one consultation whose id starts so.
+fn find(advisor: &Advisor, start: &str, ctx: &dyn Context) -> Result<String, String> {
+    match &starting_with(advisor, start, ctx)[..] {
+        [only] => Ok(only.clone()),
         [] => Err("not-found: no open consultation has that id. /advisor list shows them.".into()),
         _ => Err("Several consultations start with that. Type more of the id.".into()),
     }

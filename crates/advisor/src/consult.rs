@@ -125,6 +125,7 @@ impl<'a> Call<'a> {
             truncated,
             by_user: self.asker != Asker::Agent,
             review: if let Asker::Review(question) = &self.asker { Some(question.clone()) } else { None },
+            last_attempt: Some(reply.usage).filter(|last| last.context_tokens() != self.spent.usage.context_tokens()),
             spent: self.spent,
         };
         let tokens = size_with(pi, earlier.tokens, &turn);
@@ -135,7 +136,7 @@ impl<'a> Call<'a> {
         self.phase = Phase::Commit;
         let (response, first) = (turn.response.clone(), ask.session.is_none().then(|| Box::new(terms.clone())));
         self.advisor.store(
-            Record::new(&id, Event::Turn { terms: first, turn }),
+            Record::new(&id, Event::Turn { terms: first, turn: turn.into() }),
             replay::of(&answer.json(), &terms.model),
             self.ctx,
         )?;

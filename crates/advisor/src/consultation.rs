@@ -2,6 +2,7 @@
 
 use pi_common::host::{Context, Data, Pi};
 use pi_common::models::Selection;
+use pi_common::reply::Usage;
 use pi_common::scoped::{Dollars, Scope, Timeout};
 use pi_common::tool::Spent;
 use serde::{Deserialize, Serialize};
@@ -31,7 +32,7 @@ pub enum Event {
         #[serde(skip_serializing_if = "Option::is_none")]
         terms: Option<Box<Terms>>,
         #[serde(flatten)]
-        turn: Turn,
+        turn: Box<Turn>,
     },
     /// A request that gave no usable reply.
     Failure(Spent),
@@ -62,6 +63,9 @@ pub struct Turn {
     /// The user's own question, if the message is a review and so holds more.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review: Option<String>,
+    /// What the last attempt used, if failed ones before it were paid for too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_attempt: Option<Usage>,
     #[serde(flatten)]
     pub spent: Spent,
 }
@@ -90,6 +94,11 @@ impl Turn {
     /// The message, without what a review adds to it.
     pub fn question(&self) -> &str {
         self.review.as_ref().unwrap_or(&self.message)
+    }
+
+    /// The usage of the reply alone, which tells the size of the context.
+    fn reply_usage(&self) -> Usage {
+        self.last_attempt.unwrap_or(self.spent.usage)
     }
 }
 
@@ -122,7 +131,7 @@ impl Consultations {
                     self.last_asked_by_user = Some(session.clone());
                 }
                 self.open.extend(terms.map(|terms| Consultation::new(pi, session.clone(), *terms)));
-                self.get(&session).into_iter().for_each(|open| open.add(pi, turn.clone(), replay.as_ref()));
+                self.get(&session).into_iter().for_each(|open| open.add(pi, Turn::clone(&turn), replay.as_ref()));
             }
             Event::Failure(spent) => self.get(&session).into_iter().for_each(|open| open.spent += spent),
             Event::Close => self.open.retain(|open| open.id != session),
@@ -180,7 +189,7 @@ impl Consultation {
             "api": replay.map_or(json!(api), |replay| replay["api"].clone()),
             "provider": model.provider,
             "model": model.model,
-            "usage": turn.spent.usage,
+            "usage": turn.reply_usage(),
             "stopReason": "stop",
             "timestamp": 0,
         });
@@ -199,7 +208,7 @@ impl Consultation {
 
 /// The context's size after a turn: the provider's count, or else Pi's estimate on top of the size `before`.
 pub fn size_with(pi: &dyn Pi, before: u64, turn: &Turn) -> u64 {
-    match turn.spent.usage.context_tokens() {
+    match turn.reply_usage().context_tokens() {
         0 => {
             before
                 + [&turn.message, &turn.response]

@@ -18,6 +18,8 @@ use crate::settings::SPEC;
 use crate::state::Advisor;
 use crate::{commands, view};
 
+const SKILLS: [&str; 2] = ["socratic-reasoning", "adversarial-review"];
+
 #[async_trait(?Send)]
 impl Extension for Advisor {
     fn new(pi: Rc<dyn Pi>) -> Self {
@@ -88,10 +90,13 @@ impl Extension for Advisor {
 impl Advisor {
     /// Takes this package's skills out of the system prompt of one run.
     fn hide_skills(&self, options: &Data) {
-        let source = |it: &Data| it.get("sourceInfo").get("source").text();
-        let own = self.pi.commands().items().iter().find(|it| it.has("name", SPEC.name)).and_then(source);
+        // Paths tell them apart, since all that is loaded with `-e`, or from one list of the settings, has one source.
+        let commands = self.pi.commands().items();
+        let own = commands.iter().find(|it| it.has("name", SPEC.name));
+        let Some(entry) = own.and_then(|it| it.get("sourceInfo").get("path").text()) else { return };
+        let paths = SKILLS.map(|name| self.pi.files().join(&entry, &format!("../skills/{name}/SKILL.md")));
         let mut skills = options.get("skills").items();
-        skills.retain(|skill| own.is_none() || source(skill) != own);
+        skills.retain(|skill| !paths.iter().any(|path| skill.has("filePath", path)));
         self.pi.assign(options, "skills", self.pi.list(skills));
     }
 

@@ -4,7 +4,10 @@ use pi_common::grammar::Slot::{Model, Provider, Word};
 use pi_common::models::{Kind, Selection};
 use pi_common::scoped::{Dollars, Role, Spec, Timeout};
 use pi_common::settings::present;
+use pi_common::tier;
 use serde::{Deserialize, Serialize};
+
+const CHAT: &[Kind] = &[Kind::Chat];
 
 pub const SPEC: Spec = Spec {
     name: "advisor",
@@ -12,10 +15,11 @@ pub const SPEC: Spec = Spec {
     default_timeout: Timeout(300_000),
     roles: &[Role {
         key: "model",
-        kind: Kind::Chat,
-        slots: &[Word("model"), Provider(Kind::Chat), Model(Kind::Chat)],
+        kinds: CHAT,
+        slots: &[Word("model"), Provider(CHAT), Model(CHAT)],
         question: "Who advises?",
         help: "choose the advisor",
+        suggest: |active, offered, _| tier::strongest(active, offered),
     }],
     counts: &[],
 };

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::call::{Asker, Call};
 use crate::conversation::{self, Excerpt};
 use crate::fault::{Code, Fault, Phase, require};
-use crate::meter::chars;
+use crate::meter::{chars, input_price};
 use crate::prompts;
 use crate::question::Question;
 use crate::sources::{Collection, Scope, Source};
@@ -71,13 +71,22 @@ impl<'a> Builder<'a> {
         Some((self.draft.finished()?, self.collection))
     }
 
-    /// Goes on until the builder stops or its requests run out.
-    pub async fn gather(&mut self) -> Result<(), Fault> {
+    /// Goes on until the builder stops or its requests run out. A whole brief is not worked on with the dollars that
+    /// `judging` it takes.
+    pub async fn gather(&mut self, judging: impl Fn(&State) -> f64) -> Result<(), Fault> {
         let opening = self.opening();
         self.tell(&opening);
         let mut was_reminded = false;
         while self.requests_left > 0 {
-            let uses = self.request().await?;
+            let still_to_pay = self.draft.finished().map(|state| input_price(self.model, self.chars) + judging(&state));
+            if still_to_pay.is_some_and(|dollars| !self.call.meter.affords(dollars)) {
+                break;
+            }
+            let uses = match self.request().await {
+                // A whole brief does not need the builder's closing words.
+                Err(fault) if self.draft.unset().is_empty() && !fault.is_interrupt() => break,
+                uses => uses?,
+            };
             if !uses.is_empty() {
                 self.run(&uses).await?;
             } else if self.draft.unset().is_empty() {
@@ -139,7 +148,7 @@ impl<'a> Builder<'a> {
         let context = self.preamble.with("messages", pi.list(self.messages.clone()));
         let request = request::Request::new(pi.clone(), ctx.catalog(), self.model.clone(), context);
         let request = request.level(self.level).route(self.route.clone());
-        let reply::Answer { message, reply } = meter.send(self.model, self.chars, request).await?;
+        let reply::Answer { message, reply } = meter.send(self.model, self.chars, request, Code::BuilderFailed).await?;
         let content = message.get("content").json();
         let uses = self.tool_uses(reply.stop, &content).map_err(|fault| {
             Fault::new(

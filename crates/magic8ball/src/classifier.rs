@@ -1,4 +1,4 @@
-//! The odds. A classifier can favour a place in the list, so it is asked twice, the second time in reverse.
+//! A classifier as the judge. It can favour a place in the list, so it is asked twice, the second time in reverse.
 
 use pi_common::models::Model;
 use pi_common::reply::Stop;
@@ -7,8 +7,9 @@ use serde_json::{Map, Value, json};
 
 use crate::call::Call;
 use crate::fault::{Code, Fault, Phase};
-use crate::meter::chars;
-use crate::protocol::Odds;
+use crate::meter::{chars, input_price};
+use crate::prompts;
+use crate::protocol::{Odds, Verdict};
 use crate::question::Question;
 use crate::state::State;
 
@@ -16,21 +17,20 @@ const SUM_TOLERANCE: f64 = 1e-6;
 /// Some providers round to four decimals.
 const STEPS: f64 = 10_000.0;
 
+/// The list price of what [`weigh`] sends.
+pub fn price(model: &Model, question: &Question, state: &State) -> f64 {
+    2.0 * input_price(model, chars(&context(question, &question.choices(), state)))
+}
+
 /// The odds in the caller's order, and in reverse unless only that request failed.
-pub async fn weigh(
-    call: &Call<'_>,
-    model: &Model,
-    question: &Question,
-    state: &State,
-) -> Result<(Odds, Option<Odds>), Fault> {
+pub async fn weigh(call: &Call<'_>, model: &Model, question: &Question, state: &State) -> Result<Verdict, Fault> {
     let ask = async |choices: Map<String, Value>| {
         call.enter(Phase::Classifier);
-        let decision = json!({"type": "choice", "instructions": question.question, "criteria": choices});
-        let context = json!({"state": state, "questions": {"decision": decision}});
+        let context = context(question, &choices, state);
         call.transcript.record("Classifier: request", || format!("{context:#}"));
         let size = chars(&context);
         let request = Request::new(call.pi.clone(), call.ctx.catalog(), model.clone(), call.pi.data(context));
-        let result = call.meter.send(model, size, request).await?;
+        let result = call.meter.send(model, size, request, Code::ClassifierFailed).await?;
         if result.reply.stop != Stop::Stop {
             return Err(Fault::new(Code::ClassifierFailed, "The classifier stopped before it had answered."));
         }
@@ -41,11 +41,25 @@ pub async fn weigh(
         call.transcript.record("Classifier: reply", || format!("{:#}", json!(odds)));
         Ok(odds)
     };
-    let odds = ask(question.choices()).await?;
-    match ask(question.choices().into_iter().rev().collect()).await {
-        Err(fault) if matches!(fault.code, Code::Cancelled | Code::Timeout) => Err(fault),
-        reversed => Ok((odds, reversed.ok())),
-    }
+    let Odds { answer, probabilities, confidence } = ask(question.choices()).await?;
+    let reversed = match ask(question.choices().into_iter().rev().collect()).await {
+        Err(fault) if fault.is_interrupt() => return Err(fault),
+        reversed => reversed.ok(),
+    };
+    Ok(Verdict {
+        order_sensitive: reversed.as_ref().map(|reversed| reversed.answer != answer),
+        answer,
+        probabilities: Some(probabilities),
+        confidence: Some(confidence),
+        confidence_meaning: Some(prompts::CONFIDENCE.into()),
+        reversed,
+        ..Verdict::default()
+    })
+}
+
+fn context(question: &Question, choices: &Map<String, Value>, state: &State) -> Value {
+    let decision = json!({"type": "choice", "instructions": question.question, "criteria": choices});
+    json!({"state": state, "questions": {"decision": decision}})
 }
 
 fn odds(answer: &Value, choices: &Map<String, Value>) -> Option<Odds> {

@@ -1,4 +1,4 @@
-//! The user's own subcommands: `ask` and `transcripts`.
+//! The user's own subcommands: `ask`, `share` and `transcripts`.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -7,6 +7,7 @@ use pi_common::grammar::Form;
 use pi_common::grammar::Slot::{Text, Word};
 use pi_common::host::{Context, Mode, Pi};
 use pi_common::scoped::Scoped;
+use pi_common::text::sanitise;
 use pi_common::tool::Deadline;
 use pi_common::view::plain;
 use pi_common::waiting::Waiting;
@@ -16,9 +17,10 @@ use crate::call::{Asker, Call};
 use crate::fault::{Fault, Stage};
 use crate::meter::Meter;
 use crate::protocol::Outcome;
+use crate::reading::{Reading, UNCLEAR};
+use crate::record::{self, Record};
 use crate::settings::{SPEC, Settings};
 use crate::transcript::Transcripts;
-use crate::typed::{self, Record};
 use crate::viewer::Viewer;
 use crate::{decision, view};
 
@@ -29,13 +31,15 @@ const PLAIN_WIDTH: usize = 60;
 #[derive(Clone, Copy)]
 pub enum Action {
     Ask,
+    Share,
     Toggle,
     Switch(bool),
     Show,
 }
 
 pub const FORMS: &[Form<Action>] = &[
-    Form::new(Action::Ask, &[Word("ask"), Text("question? one | other")], "get odds on your own question").under(GROUP),
+    Form::new(Action::Ask, &[Word("ask"), Text("question? one | other")], "put your own question").under(GROUP),
+    Form::new(Action::Share, &[Word("share")], "give your last answer to the agent").under(GROUP),
     Form::new(Action::Toggle, &[Word("transcripts")], "switch capture on or off").under(GROUP),
     Form::new(Action::Switch(true), &[Word("transcripts"), Word("on")], "keep the last call's messages in memory")
         .under(GROUP),
@@ -62,6 +66,7 @@ impl Magic8Ball {
         let Some((action, words)) = self.settings.command(FORMS, arguments, ctx).await else { return };
         let answer = match action {
             Action::Ask => self.ask(words[0], ctx).await,
+            Action::Share => self.share(ctx),
             Action::Toggle => self.switch(!self.transcripts.is_on()),
             Action::Switch(on) => self.switch(on),
             Action::Show => Ok(self.show(ctx).await),
@@ -82,11 +87,15 @@ impl Magic8Ball {
     }
 
     async fn ask(&self, text: &str, ctx: &dyn Context) -> Answer {
-        let mut arguments = typed::arguments(text)?;
+        let reading = Reading::of(text)?;
         let effective = self.settings.load(ctx).await.map_err(|error| error.coded())?;
         let Settings { builder: Some(builder), classifier: Some(_), .. } = effective.settings else {
             return Err(view::fault_line(&Fault::not_configured()));
         };
+        if !reading.is_sure && !ctx.confirm("Is this what you mean?", &sanitise(&reading.to_string())).await {
+            return Err(UNCLEAR.into());
+        }
+        let mut arguments = reading.arguments();
         // Pi runs tools only for a tool, so the user's permission hooks cannot be asked. The user is, once.
         let question = format!(
             "{builder} would read it for your questions in this session. Hidden and credential files stay closed, but \
@@ -105,9 +114,17 @@ impl Magic8Ball {
             Outcome::Done(decided) => *decided,
             Outcome::Failed(failed) => return Err(view::fault_line(&failed.error)),
         };
-        let record = Record { version: typed::VERSION, arguments, result };
-        let is_drawn = self.pi.append_entry(typed::CUSTOM_TYPE, json!(record)).is_ok() && ctx.mode() == Mode::Tui;
+        let record = Record { version: record::VERSION, arguments, result };
+        let is_drawn = self.pi.append_entry(record::CUSTOM_TYPE, json!(record)).is_ok() && ctx.mode() == Mode::Tui;
+        if ctx.mode() == Mode::NoUi {
+            self.settings.warn_if_unsaved(ctx, "answer");
+        }
         Ok((!is_drawn).then(|| plain(&view::record(&record, PLAIN_WIDTH, false))))
+    }
+
+    fn share(&self, ctx: &dyn Context) -> Answer {
+        let last = ctx.custom_data(record::CUSTOM_TYPE).last().and_then(Record::read);
+        self.settings.share(&view::shared(&last.ok_or("There is no answer to share. /magic8ball ask gets one.")?))
     }
 
     fn switch(&self, on: bool) -> Answer {

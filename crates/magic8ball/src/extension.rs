@@ -15,7 +15,7 @@ use crate::call::Asker;
 use crate::commands::{FORMS, Magic8Ball};
 use crate::settings::SPEC;
 use crate::transcript::Transcripts;
-use crate::{decision, protocol, typed, view, workspace};
+use crate::{decision, protocol, record, view, workspace};
 
 #[async_trait(?Send)]
 impl Extension for Magic8Ball {
@@ -25,8 +25,8 @@ impl Extension for Magic8Ball {
     }
 
     fn register(&self) {
-        self.pi.register_command(SPEC.name, "Choose magic8ball's models, or get odds on a question");
-        self.pi.register_entry_view(typed::CUSTOM_TYPE);
+        self.pi.register_command(SPEC.name, "Choose magic8ball's models, or put a question to them");
+        self.pi.register_entry_view(record::CUSTOM_TYPE);
         let definitions = [protocol::definition()].into_iter().chain(workspace::definitions());
         definitions.for_each(|definition| self.pi.register_hidden_tool(definition));
         for event in ["session_start", "input"] {

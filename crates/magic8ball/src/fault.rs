@@ -84,6 +84,11 @@ impl Fault {
         Self::categorised(code, message, "extension-error")
     }
 
+    /// Whether the user or the clock ended the call.
+    pub fn is_interrupt(&self) -> bool {
+        matches!(self.code, Code::Cancelled | Code::Timeout)
+    }
+
     /// Says where the call had got to.
     pub fn at(self, phase: Phase, wants_diagnostics: bool) -> Self {
         let diagnostics = self.diagnostics.filter(|_| wants_diagnostics).map(|it| Diagnostics { phase, ..it });

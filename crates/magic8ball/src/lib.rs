@@ -1,4 +1,4 @@
-//! The magic8ball extension: a builder model gathers neutral facts, and a classifier turns them into odds.
+//! The magic8ball extension: a builder model gathers neutral facts, and a judge weighs the choices on them.
 //!
 //! | Module | Job |
 //! |---|---|
@@ -6,8 +6,8 @@
 //! | `decision`, `call`, `meter` | One call from start to end, and its limits |
 //! | `builder`, `conversation`, `sources`, `state` | Gathering the facts |
 //! | `workspace` | The three tools that read the project, and their guard |
-//! | `classifier` | The odds, in both orders |
-//! | `settings`, `commands`, `typed`, `view`, `transcript`, `viewer` | What the user types and sees |
+//! | `classifier`, `votes` | The two kinds of judge: a classifier's odds, and a chat model's votes |
+//! | `settings`, `commands`, `reading`, `record`, `view`, `transcript`, `viewer` | What the user types and sees |
 
 mod builder;
 mod call;
@@ -21,13 +21,15 @@ mod meter;
 mod prompts;
 mod protocol;
 mod question;
+mod reading;
+mod record;
 mod settings;
 mod sources;
 mod state;
 mod transcript;
-mod typed;
 mod view;
 mod viewer;
+mod votes;
 mod workspace;
 
 pub use commands::Magic8Ball;

@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::fault::{Code, Fault, require};
 use crate::settings::SPEC;
 
-/// A request to the builder is not paid for unless its window could hold a reply this long.
+/// A request to a chat model is not paid for unless its window could hold a reply this long.
 const SHORTEST_REPLY: u64 = 2_048;
 const CHARS_PER_TOKEN: f64 = 3.5;
 
@@ -31,31 +31,34 @@ impl Meter {
         Self { deadline, max_cost: Cell::default(), spent: Cell::default(), session }
     }
 
-    /// Sends `request`, whose JSON has `chars` characters, only if it is within the limits.
-    pub async fn send(&self, model: &Model, chars: usize, request: Request) -> Result<Answer, Fault> {
-        let (reply_tokens, code) = match model.kind {
-            Kind::Chat => (SHORTEST_REPLY, Code::BuilderFailed),
-            Kind::Classifier => (0, Code::ClassifierFailed),
-        };
+    /// Sends `request`, whose JSON has `chars` characters, only if it is within the limits. `failed` tells whose
+    /// request it is.
+    pub async fn send(&self, model: &Model, chars: usize, request: Request, failed: Code) -> Result<Answer, Fault> {
         self.deadline.check()?;
-        self.admit(model, (chars as f64 / CHARS_PER_TOKEN).ceil() as u64, reply_tokens)
-            .map_err(|message| Fault::new(Code::BudgetExhausted, message))?;
+        self.admit(model, chars).map_err(|message| Fault::new(Code::BudgetExhausted, message))?;
         let (mut sum, cost) = (self.spent.get(), Cell::default());
         let sent = self.deadline.send(request, &cost).await;
         sum += cost.get();
         self.spent.set(sum);
         self.session.iter().for_each(|pi| record_usage(&**pi, SPEC.name, &model.selection(), cost.get().usage));
-        sent?.map_err(|failure| Fault::of_request(code, failure))
+        sent?.map_err(|failure| Fault::of_request(failed, failure))
     }
 
-    fn admit(&self, model: &Model, input: u64, reply: u64) -> Result<(), &'static str> {
+    /// Whether so many more dollars stay within `maxCost`.
+    pub fn affords(&self, dollars: f64) -> bool {
+        self.max_cost.get().is_none_or(|most| self.spent.get().usage.cost.total + dollars < most.0)
+    }
+
+    fn admit(&self, model: &Model, chars: usize) -> Result<(), &'static str> {
+        let reply = if model.kind == Kind::Chat { SHORTEST_REPLY } else { 0 };
         require(
-            model.context_window.is_none_or(|window| window == 0 || input + reply <= window),
+            model.context_window.is_none_or(|window| window == 0 || tokens(chars) + reply <= window),
             "The next request would not fit its model's window. Ask with less context.",
         )?;
-        let least = self.spent.get().usage.cost.total + model.price(input, 0);
+        // Unlike a chat model, whose provider may report a cost that the catalog lacks, it adds nothing to the sum.
+        let is_free = model.kind == Kind::Classifier && !model.is_priced();
         require(
-            self.max_cost.get().is_none_or(|most| least < most.0),
+            is_free || self.affords(input_price(model, chars)),
             "The next request would pass maxCost. Ask the user to raise it with /magic8ball maxCost.",
         )
     }
@@ -64,4 +67,13 @@ impl Meter {
 /// The size that [`Meter::send`] takes.
 pub fn chars(json: &Value) -> usize {
     json.to_string().chars().count()
+}
+
+/// The list price of a request of that size, without its reply.
+pub fn input_price(model: &Model, chars: usize) -> f64 {
+    model.price(tokens(chars), 0)
+}
+
+fn tokens(chars: usize) -> u64 {
+    (chars as f64 / CHARS_PER_TOKEN).ceil() as u64
 }

@@ -9,10 +9,12 @@ use pi_common::view::{Row, Style, line};
 use serde_json::Value;
 
 use crate::fault::{Fault, Stage};
-use crate::protocol::{Decided, Failed, Odds, TOOL};
+use crate::prompts;
+use crate::protocol::{Decided, Failed, TOOL, Verdict};
+use crate::record::Record;
 use crate::sources::{Collection, Source};
 use crate::state::State;
-use crate::typed::{self, Record};
+use crate::votes::ROUNDS;
 use crate::workspace::Output;
 
 const COLLAPSED_ROWS: usize = 8;
@@ -22,7 +24,7 @@ pub fn draw(subject: &Subject) -> Vec<Row> {
     let rows = match subject.part {
         Part::Call => Some(call(&subject.name, &subject.data.json())),
         Part::Entry => {
-            let known = subject.data.get("data").parse().filter(|it: &Record| it.version == typed::VERSION);
+            let known = Record::read(&subject.data.get("data"));
             Some(
                 known
                     .iter()
@@ -43,8 +45,20 @@ pub fn draw(subject: &Subject) -> Vec<Row> {
 
 /// The user's own question with its answer.
 pub fn record(record: &Record, width: usize, expanded: bool) -> Vec<Row> {
-    let unseen = line(Style::Dim, "Not shown to the agent.");
+    let unseen = line(Style::Dim, "Not shown to the agent; /magic8ball share passes it on.");
     [call(TOOL, &record.arguments), decided(&record.result, width, expanded), vec![unseen]].concat()
+}
+
+/// The user's own question with its answer, for the agent.
+pub fn shared(Record { arguments, result, .. }: &Record) -> String {
+    let choices = result.verdict.ranking().into_iter().map(|(id, _, figure)| {
+        format!("- {id} ({figure}): {}", arguments["responses"][id].as_str().unwrap_or(prompts::ABSTENTION))
+    });
+    let question =
+        format!("{}\n\nQuestion:\n{}\n", prompts::SHARED, arguments["question"].as_str().unwrap_or_default());
+    let caveats = caveats(&result.verdict).into_iter().map(|(_, text)| text);
+    let lines = [question].into_iter().chain(choices).chain([format!("\n{}", heading(result).1)]).chain(caveats);
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 pub fn fault_line(fault: &Fault) -> String {
@@ -76,21 +90,11 @@ pub fn progress(stage: Stage) -> &'static str {
 }
 
 fn decided(it: &Decided, width: usize, expanded: bool) -> Vec<Row> {
-    let mut rows = vec![match it.abstained {
-        true => line(Style::Warning, "Advisory: abstained, the facts do not settle it"),
-        false => line(Style::Success, &format!("Advisory: {}", it.odds.answer)),
-    }];
-    rows.extend(bars(&it.odds, width));
-    rows.push(match &it.reversed {
-        Some(reversed) if it.order_sensitive == Some(true) => {
-            line(Style::Warning, &format!("The order matters: reversed, {} wins.", reversed.answer))
-        }
-        Some(_) => line(Style::Muted, "The same answer in both orders."),
-        None => line(Style::Warning, "The reversed order could not be checked."),
-    });
-    let confidence =
-        format!("Confidence {:.1}%: how peaked the odds are, not how likely right.", it.odds.confidence * 100.0);
-    rows.extend([line(Style::Muted, &confidence), usage(&it.spent)]);
+    let row = |(style, text): (Style, String)| line(style, &text);
+    let mut rows = vec![row(heading(it))];
+    rows.extend(bars(&it.verdict, width));
+    rows.extend(caveats(&it.verdict).into_iter().map(row));
+    rows.push(usage(&it.spent));
     if expanded {
         let (builder, classifier) = (&it.models.builder, &it.models.classifier);
         rows.extend(section("Models", [format!("Builder {}", builder.in_full()), format!("Classifier {classifier}")]));
@@ -99,20 +103,50 @@ fn decided(it: &Decided, width: usize, expanded: bool) -> Vec<Row> {
     rows
 }
 
-/// The likeliest first. Where the ids leave no room for a bar, each gets a line of its own.
-fn bars(odds: &Odds, width: usize) -> Vec<Row> {
-    const PERCENT: usize = " 100.0% ".len();
+fn heading(it: &Decided) -> (Style, String) {
+    match (it.abstained, it.verdict.tied) {
+        (true, true) => (Style::Warning, "Advisory: abstained, the votes are tied".into()),
+        (true, false) => (Style::Warning, "Advisory: abstained, the facts do not settle it".into()),
+        (false, true) => (Style::Warning, format!("Advisory: {}, but the votes are tied", it.verdict.answer)),
+        (false, false) => (Style::Success, format!("Advisory: {}", it.verdict.answer)),
+    }
+}
+
+/// How far the figures can be relied on.
+fn caveats(it: &Verdict) -> Vec<(Style, String)> {
+    let order = match (it.order_sensitive, &it.reversed) {
+        (None, _) => Some((Style::Warning, "The other order could not be checked.".into())),
+        (Some(true), Some(odds)) => {
+            Some((Style::Warning, format!("The order matters: reversed, {} wins.", odds.answer)))
+        }
+        (Some(true), None) => Some((Style::Warning, "The order matters: reversed, the votes went elsewhere.".into())),
+        (Some(false), Some(_)) => Some((Style::Muted, "The same answer in both orders.".into())),
+        (Some(false), None) => None,
+    };
+    let rounds = ROUNDS.len() as u64;
+    let missing = it.votes_cast().filter(|&cast| cast < rounds).map(|cast| {
+        (Style::Warning, format!("Only {cast} of {rounds} votes came: a limit was reached, or a reply failed."))
+    });
+    let meaning = match it.confidence {
+        Some(it) => format!("Confidence {:.1}%: how peaked the odds are, not how likely right.", it * 100.0),
+        None => "Votes of one chat model, not probabilities.".into(),
+    };
+    order.into_iter().chain(missing).chain([(Style::Muted, meaning)]).collect()
+}
+
+/// Where the ids leave no room for a bar, each gets a line of its own.
+fn bars(verdict: &Verdict, width: usize) -> Vec<Row> {
+    const FIGURE: usize = " 100.0% ".len();
     const FEWEST_CELLS: usize = 6;
     const MOST_CELLS: usize = 30;
-    let mut shares: Vec<_> = odds.probabilities.keys().map(|id| (id, odds.of(id).unwrap_or_default())).collect();
-    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let longest = shares.iter().map(|(id, _)| id.len()).max().unwrap_or_default();
-    let column = if longest + PERCENT + FEWEST_CELLS <= width { longest } else { 0 };
-    let cells = width.saturating_sub(column + PERCENT).min(MOST_CELLS);
-    let rows = |(id, share): (&String, f64)| {
-        let style = if *id == odds.answer { Style::Accent } else { Style::Muted };
-        let (above, beside) = if column == 0 { (Some(line(style, id)), "") } else { (None, id.as_str()) };
-        let text = format!("{beside:column$} {:5.1}% {}", share * 100.0, bar(share, cells));
+    let shares = verdict.ranking();
+    let longest = shares.iter().map(|(id, ..)| id.len()).max().unwrap_or_default();
+    let column = if longest + FIGURE + FEWEST_CELLS <= width { longest } else { 0 };
+    let cells = width.saturating_sub(column + FIGURE).min(MOST_CELLS);
+    let rows = |(id, share, figure): (&str, f64, String)| {
+        let style = if id == verdict.answer { Style::Accent } else { Style::Muted };
+        let (above, beside) = if column == 0 { (Some(line(style, id)), "") } else { (None, id) };
+        let text = format!("{beside:column$} {figure:>6} {}", bar(share, cells));
         above.into_iter().chain([Row::Clipped(vec![style.label(&text)])])
     };
     shares.into_iter().flat_map(rows).collect()

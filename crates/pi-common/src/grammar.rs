@@ -1,6 +1,8 @@
 //! A command's forms, written once: parsing, usage and completion all come from that table.
 
 pub use crate::host::Completion;
+use std::collections::BTreeSet;
+
 use crate::host::{Catalog, Pi};
 use crate::models::{Kind, Level, Model, choosable};
 use crate::text::{label, likely, shorten};
@@ -39,9 +41,9 @@ pub enum Slot {
     /// One of these words.
     OneOf(&'static [&'static str]),
     /// A provider of such models.
-    Provider(Kind),
+    Provider(&'static [Kind]),
     /// A model of the provider before it.
-    Model(Kind),
+    Model(&'static [Kind]),
     /// A chat model as `provider/model`.
     Selector,
     /// A reasoning level.
@@ -168,7 +170,7 @@ impl<A: Copy> Grammar<'_, A> {
         let (earlier, word) = typed.split_at(typed.trim_end_matches(|c: char| !c.is_whitespace()).len());
         let position = earlier.split_whitespace().count();
         let forms = if position == 0 { self.forms.iter().collect() } else { self.meant_by(earlier) };
-        let mut completions: Vec<Completion> = Vec::new();
+        let (mut completions, mut offered) = (Vec::new(), BTreeSet::new());
         for form in forms {
             let Some(slot) = form.slots.get(position) else { continue };
             let Some((captured, rest)) = capture(&form.slots[..position], earlier) else { continue };
@@ -176,7 +178,7 @@ impl<A: Copy> Grammar<'_, A> {
                 continue;
             }
             let mut choices = slot.choices(word, captured.last().copied(), form.help, vocabulary).await;
-            choices.retain(|(choice, _)| completions.iter().all(|known| known.label != *choice));
+            choices.retain(|(choice, _)| offered.insert(choice.clone()));
             completions.extend(choices.into_iter().map(|(choice, description)| Completion {
                 value: format!("{earlier}{choice} "),
                 label: label(&choice),
@@ -255,9 +257,12 @@ impl Slot {
             let matching = words.iter().filter(|choice| choice.starts_with(word));
             matching.map(|choice| (choice.to_string(), description.to_string())).collect()
         };
-        let models = async |kind| match vocabulary.catalog {
-            Some(catalog) => choosable(catalog, kind).await,
-            None => Vec::new(),
+        let models = async |kinds: &[Kind]| {
+            let mut models = Vec::new();
+            for (catalog, &kind) in vocabulary.catalog.into_iter().cycle().zip(kinds) {
+                models.extend(choosable(catalog, kind).await);
+            }
+            models
         };
         let search = |models: Vec<Model>, name: fn(&Model) -> String| {
             let texts: Vec<_> = models.iter().map(|model| format!("{} {}", name(model), model.name)).collect();
@@ -268,19 +273,19 @@ impl Slot {
             Self::Word(choice) => fixed(&[choice], help),
             Self::OneOf(words) => fixed(words, ""),
             Self::Level => fixed(&(vocabulary.levels)().into_iter().map(Level::name).collect::<Vec<_>>(), ""),
-            Self::Provider(kind) => {
+            Self::Provider(kinds) => {
                 let word = word.to_lowercase();
-                let providers = models(kind).await.into_iter().map(|model| model.provider);
+                let providers = models(kinds).await.into_iter().map(|model| model.provider);
                 let matching = providers.filter(|provider| provider.to_lowercase().starts_with(&word));
-                let sorted: std::collections::BTreeSet<_> = matching.collect();
+                let sorted: BTreeSet<_> = matching.collect();
                 sorted.into_iter().map(|provider| (provider, "provider".into())).collect()
             }
-            Self::Model(kind) => {
-                let mut models = models(kind).await;
+            Self::Model(kinds) => {
+                let mut models = models(kinds).await;
                 models.retain(|model| Some(model.provider.as_str()) == previous);
                 search(models, |model| model.id.clone())
             }
-            Self::Selector => search(models(Kind::Chat).await, Model::to_string),
+            Self::Selector => search(models(&[Kind::Chat]).await, Model::to_string),
             Self::Any(name) => {
                 (vocabulary.words)(name).into_iter().filter(|(choice, _)| choice.starts_with(word)).collect()
             }
@@ -320,7 +325,7 @@ mod tests {
             Form::new(0, &[], "pick"),
             Form::new(1, &[Slot::Word("ahead"), Slot::OneOf(&["on", "off"])], "switch"),
             Form::new(2, &[Slot::Word("pin"), Slot::Text("text")], "keep"),
-            Form::new(3, &[Slot::Provider(Kind::Chat), Slot::Model(Kind::Chat)], "choose"),
+            Form::new(3, &[Slot::Provider(&[Kind::Chat]), Slot::Model(&[Kind::Chat])], "choose"),
         ],
     };
 

@@ -23,8 +23,6 @@ const DECORATED_HEIGHT: usize = 10;
 pub struct Choices<'a> {
     /// The question.
     pub title: &'a str,
-    /// What the model is for.
-    pub kind: Kind,
     /// Those to show first, until the user presses Tab. Empty for all.
     pub shortlist: Vec<Selection>,
     /// The one in use.
@@ -47,19 +45,20 @@ pub enum Picked {
     Other(Box<Model>),
 }
 
-/// Asks the user for a model. `None` if they cancel, or if there is no UI.
+/// Asks the user for a chat model. `None` if they cancel, or if there is no UI.
 pub async fn ask(pi: Rc<dyn Pi>, ctx: &dyn Context, choices: Choices<'_>) -> Result<Option<Model>, String> {
-    ask_suggesting(pi, ctx, choices, None).await
+    ask_among(pi, ctx, choices, choosable(&*ctx.catalog(), Kind::Chat).await, None).await
 }
 
-/// [`ask`], with one model marked as suggested. It is preselected unless one is in use.
-pub async fn ask_suggesting(
+/// [`ask`] for one of these models. The suggested one is marked, and preselected unless one is in use.
+pub async fn ask_among(
     pi: Rc<dyn Pi>,
     ctx: &dyn Context,
     choices: Choices<'_>,
+    models: Vec<Model>,
     suggested: Option<&Selection>,
 ) -> Result<Option<Model>, String> {
-    let models = offered(ctx, choices.kind).await?;
+    let models = not_empty(models)?;
     let picker = Rc::new(Picker::new(choices, suggested, models, fuzzy(pi)));
     Ok(pick(&picker, ctx).await.map(|index| picker.models[index].clone()))
 }
@@ -71,7 +70,7 @@ pub async fn ask_beside_own(
     choices: Choices<'_>,
     own: OwnModel,
 ) -> Result<Option<Picked>, String> {
-    let models = offered(ctx, choices.kind).await?;
+    let models = not_empty(choosable(&*ctx.catalog(), Kind::Chat).await)?;
     let picker = Rc::new(Picker::new(choices, None, models, fuzzy(pi)).under(own));
     Ok(pick(&picker, ctx).await.map(|index| match index {
         0 => Picked::Own,
@@ -83,17 +82,9 @@ fn fuzzy(pi: Rc<dyn Pi>) -> Search {
     Box::new(move |query, texts| pi.fuzzy(query, texts))
 }
 
-async fn offered(ctx: &dyn Context, kind: Kind) -> Result<Vec<Model>, String> {
-    let models = choosable(&*ctx.catalog(), kind).await;
+fn not_empty(models: Vec<Model>) -> Result<Vec<Model>, String> {
     if models.is_empty() {
-        return Err(match kind {
-            Kind::Chat => "No chat model has credentials. Use /login, or add one to models.json.",
-            Kind::Classifier => {
-                "No classifier model has credentials. Use /login with a provider that has one, such as OpenAI, \
-                 OpenRouter, GitHub Copilot or TypeSafe, or load a local model with /llama."
-            }
-        }
-        .into());
+        return Err("No chat model has credentials. Use /login, or add one to models.json.".into());
     }
     Ok(models)
 }
@@ -119,7 +110,7 @@ type Search = Box<dyn Fn(&str, &[String]) -> Vec<usize>>;
 
 struct Picker {
     title: String,
-    /// The current one first, then the suggested one, then by provider.
+    /// The current one first, then the suggested one, then classifiers, and each kind by provider.
     models: Vec<Model>,
     /// If it is set, the first of the models only stands for it.
     own: Option<OwnModel>,
@@ -141,10 +132,12 @@ struct State {
 
 impl Picker {
     fn new(choices: Choices<'_>, suggested: Option<&Selection>, mut models: Vec<Model>, search: Search) -> Self {
-        let Choices { title, shortlist, current, .. } = choices;
+        let Choices { title, shortlist, current } = choices;
         let is_current = |model: &Model| current.is_some_and(|current| model.is(current));
         let is_suggested = |model: &Model| suggested.is_some_and(|suggested| model.is(suggested));
-        models.sort_by_cached_key(|model| (!is_current(model), !is_suggested(model), model.provider.clone()));
+        models.sort_by_cached_key(|model| {
+            (!is_current(model), !is_suggested(model), model.kind == Kind::Chat, model.provider.clone())
+        });
         let suggested = suggested.filter(|_| !shortlist.is_empty());
         let listed = |index: &usize| shortlist.iter().chain(suggested).any(|selection| models[*index].is(selection));
         let picker = Self {
@@ -181,7 +174,12 @@ impl Picker {
     }
 
     fn mark(&self, index: usize) -> &'static str {
-        if self.suggested == Some(index) { " suggested" } else { "" }
+        match (self.models[index].kind, self.suggested == Some(index)) {
+            (Kind::Chat, false) => "",
+            (Kind::Chat, true) => " suggested",
+            (Kind::Classifier, false) => " classifier",
+            (Kind::Classifier, true) => " suggested classifier",
+        }
     }
 
     fn filter(&self, state: &mut State) {
@@ -316,7 +314,7 @@ mod tests {
         let model =
             |n: usize| Model { provider: ["zed", "acme"][n % 2].into(), id: format!("m{n}"), ..Model::default() };
         let current = Selection::new("zed", "m4");
-        let choices = Choices { title: "Pick", kind: Kind::Chat, shortlist, current: Some(&current) };
+        let choices = Choices { title: "Pick", shortlist, current: Some(&current) };
         let contains = |query: &str, texts: &[String]| (0..texts.len()).filter(|&i| texts[i].contains(query)).collect();
         Picker::new(choices, None, (0..30).map(model).collect(), Box::new(contains))
     }
@@ -345,7 +343,7 @@ mod tests {
             ..Model::default()
         };
         let models = vec![model("a-very-long-name-of-a-large-model-2027", 5.0), model("small", 0.3)];
-        let choices = Choices { title: "Pick", kind: Kind::Chat, shortlist: vec![], current: None };
+        let choices = Choices { title: "Pick", shortlist: vec![], current: None };
         let all = Box::new(|_: &str, texts: &[String]| (0..texts.len()).collect());
         let picker = Picker::new(choices, Some(&Selection::new("acme", "small")), models, all);
         let expected = [

@@ -52,18 +52,14 @@ impl Tier {
 ///
 /// Below the active model's tier only cheaper models count, and the nearest tier stands in for one that has none.
 pub fn choose(tier: Tier, active: Model, allowed: &[Model]) -> Model {
-    Range::around(&active, allowed).choose(tier, &active, |_| true).unwrap_or(&active).clone()
+    Range::around(&active, allowed).choose(tier, &active).unwrap_or(&active).clone()
 }
 
-/// A capable and cheap summariser for a conversation: a cheaper model of the medium tier with a window of at least
-/// `least_window`, or else the active model. The smallest models forget too much.
-pub fn suggest(active: &Model, allowed: &[Model], least_window: u64) -> Model {
+/// A model of the highest tier that the active model's provider and vendor have: the active model, if it is one.
+pub fn strongest(active: &Model, allowed: &[Model]) -> Model {
     let range = Range::around(active, allowed);
-    let is_able = |model: &Model| {
-        model.context_window.is_some_and(|window| window >= least_window) && named_tier(model) != Some(Tier::Low)
-    };
-    let cheaper = range.choose(Tier::Medium, active, is_able).filter(|_| range.tier_of(active) > Tier::Medium);
-    cheaper.unwrap_or(active).clone()
+    let mut higher = [Tier::Xhigh, Tier::High, Tier::Medium].into_iter().filter(|&tier| tier > range.tier_of(active));
+    higher.find_map(|tier| range.choose(tier, active)).unwrap_or(active).clone()
 }
 
 /// The models of one provider and vendor, and the span of their prices.
@@ -82,7 +78,7 @@ impl<'a> Range<'a> {
     }
 
     /// Another model than `active`, if one is nearer to `tier`.
-    fn choose(&self, tier: Tier, active: &Model, is_able: impl Fn(&Model) -> bool) -> Option<&'a Model> {
+    fn choose(&self, tier: Tier, active: &Model) -> Option<&'a Model> {
         // A model is low for certain only by its name: by its price alone, it may still have a smaller sibling.
         let own = named_tier(active).unwrap_or(self.tier_of(active).max(Tier::Medium));
         if tier == Tier::Inherit || tier == own {
@@ -102,11 +98,7 @@ impl<'a> Range<'a> {
             let kinship = (words(model).first() == own_words.first(), named_tier(model).is_some());
             (Reverse(distance(model)), kinship, Reverse(words(model).len()), version(model), Reverse(model.id.len()))
         };
-        self.models
-            .iter()
-            .copied()
-            .filter(|model| is_able(model) && fits(model) && is_same_service(model))
-            .max_by_key(rank)
+        self.models.iter().copied().filter(|model| fits(model) && is_same_service(model)).max_by_key(rank)
     }
 
     /// By its name, or else by the third of the span that its price lies in. Prices grow by factors, not by steps.
@@ -167,8 +159,7 @@ mod tests {
     fn model(text: &str) -> Model {
         let (name, price) = text.split_once(" $").map_or((text, 0.0), |(name, price)| (name, price.parse().unwrap()));
         let (provider, id) = name.split_once('/').unwrap();
-        let context_window = Some(if id.contains("short") { 8_000 } else { 200_000 });
-        Model { provider: provider.into(), id: id.into(), input_price: price, context_window, ..Model::default() }
+        Model { provider: provider.into(), id: id.into(), input_price: price, ..Model::default() }
     }
 
     fn check(tier: Tier, active: &str, allowed: &[&str], expected: &str) {
@@ -214,10 +205,8 @@ mod tests {
     }
 
     #[test]
-    fn the_suggestion_is_neither_the_smallest_nor_short_of_room() {
-        let all = ["a/opus $5", "a/sonnet-4 $3", "a/sonnet-5 $2", "a/short-sonnet-6 $2", "a/haiku $1"].map(model);
-        assert_eq!(suggest(&all[0], &all, 100_000).id, "sonnet-5");
-        assert_eq!(suggest(&all[1], &all, 100_000).id, "sonnet-4");
-        assert_eq!(suggest(&all[0], &all[3..], 100_000).id, "opus");
+    fn the_strongest_is_of_the_highest_tier_and_never_of_another_provider() {
+        let all = ["a/haiku $1", "a/opus-4 $5", "a/opus-5 $4", "b/fable $9"].map(model);
+        assert_eq!(all.each_ref().map(|active| strongest(active, &all).id), ["opus-5", "opus-4", "opus-5", "fable"]);
     }
 }

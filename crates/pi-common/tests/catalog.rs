@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use pi_common::models::{Level, Model};
 use pi_common::request::level_to_send;
-use pi_common::tier::{Tier, choose, suggest};
+use pi_common::tier::{Tier, choose, strongest};
 use testkit::{Pi, list};
-
-const WINDOW: u64 = 128_000;
 
 fn catalog() -> Vec<(Model, Vec<Level>)> {
     let all = Pi::stock().start().eval(
@@ -50,19 +48,18 @@ fn every_model_gets_a_level_that_it_has() {
 }
 
 #[test]
-fn no_low_tier_or_suggestion_is_dearer_and_each_provider_with_a_cheaper_model_offers_one() {
+fn no_low_tier_is_dearer_and_each_provider_with_a_cheaper_model_offers_one() {
     for (provider, models) in by_provider() {
         let mut saves = false;
         for active in &models {
-            let (low, suggested) = (choose(Tier::Low, active.clone(), &models), suggest(active, &models, WINDOW));
+            let (low, strongest) = (choose(Tier::Low, active.clone(), &models), strongest(active, &models));
             println!(
-                "{active}: low {}, medium {}, suggested {}",
+                "{active}: low {}, medium {}, strongest {}",
                 low.id,
                 choose(Tier::Medium, active.clone(), &models).id,
-                suggested.id
+                strongest.id
             );
-            assert!(costs_no_more(&low, active) && costs_no_more(&suggested, active), "{active}: {low}, {suggested}");
-            assert!(suggested == *active || suggested.context_window >= Some(WINDOW), "{active}: {suggested}");
+            assert!(costs_no_more(&low, active), "{active}: {low}");
             saves |= !costs_no_more(active, &low);
         }
         // A gateway's prefix names the vendor, which a tier does not leave.

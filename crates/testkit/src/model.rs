@@ -8,7 +8,8 @@ use crate::Protocol;
 use crate::json_text::{list, merge};
 
 /// Pi reads the account from a Codex key, so that must look like a JWT.
-const CODEX_KEY: &str = "e30.eyJodHRwczovL2FwaS5vcGVuYWkuY29tL2F1dGgiOnsiY2hhdGdwdF9hY2NvdW50X2lkIjoidGVzdCJ9fQ==.none";
+pub(crate) const CODEX_KEY: &str =
+    "e30.eyJodHRwczovL2FwaS5vcGVuYWkuY29tL2F1dGgiOnsiY2hhdGdwdF9hY2NvdW50X2lkIjoidGVzdCJ9fQ==.none";
 
 /// The name of [`Model::llama`].
 pub const LLAMA: &str = "llama/smol";

@@ -71,6 +71,17 @@ impl Setup {
         Self { protocol, ..self }.model(Model::built_in(protocol.large())).settings(json!({"transport": transport}))
     }
 
+    /// A Claude or a Codex login is the only credential, and [`Protocol::large`] holds the conversation.
+    pub fn only_login(mut self, protocol: Protocol) -> Self {
+        let (provider, access) = match protocol.is_codex() {
+            true => ("openai-codex", model::CODEX_KEY),
+            false => ("anthropic", "sk-ant-oat01-scripted"),
+        };
+        let login = json!({provider: {"type": "oauth", "access": access, "refresh": "unused", "expires": 4e12}});
+        self.models.clear();
+        self.on(protocol).conversation(protocol.large()).agent_file("auth.json", login)
+    }
+
     /// The model `provider/id` holds the conversation, in place of `mock/chat`.
     pub fn conversation(self, model: &str) -> Self {
         Self { conversation: model.to_owned(), ..self }

@@ -24,7 +24,8 @@ fn the_user_asks_continues_reads_and_closes_unseen_by_the_agent() {
 
 #[test]
 fn without_a_ui_the_answer_is_printed_and_never_reaches_the_model() {
-    let run = configured().print(&["/advisor ask Why?", "/advisor shwo", "Hello."]);
+    let setup = configured().session(Draft::default().user("Hi.").assistant("Hi."));
+    let run = setup.print(&["/advisor ask Why?", "/advisor shwo", "Hello."]);
     assert_has(&run.stdout, &["Advice 0.", "Done."]);
     assert_eq!(run.stderr.trim(), "[advisor] Did you mean /advisor show?");
     assert_lacks(&run.provider.last().text(), &["Advice 0.", "Did you mean"]);
@@ -32,6 +33,35 @@ fn without_a_ui_the_answer_is_printed_and_never_reaches_the_model() {
     let run = configured().args(&["--mode", "json"]).print(&["/advisor ask Why?"]);
     assert!(run.stdout.lines().all(|line| line.parse::<testkit::Value>().is_ok()), "{}", run.stdout);
     assert_has(&run.stderr, &["Advice 0."]);
+}
+
+#[test]
+fn an_answer_in_a_session_that_pi_has_not_saved_says_that_it_is_not_kept() {
+    let run = configured().print(&["/advisor ask One"]);
+    assert_has(&run.stdout, &["Advice 0."]);
+    assert_has(&run.stderr, &["consultation is not kept"]);
+    assert!(run.entries.is_empty());
+}
+
+#[test]
+fn an_id_continues_without_its_prefix_and_a_lost_one_starts_nothing() {
+    let pi = configured().start();
+    let id = start(&pi, "One");
+    for (typed, turn) in [&id[4..12], &id[4..], &id[4..8], &format!("{}:", id.to_uppercase())].into_iter().zip(2..) {
+        assert_has(&pi.command(&format!("/advisor ask {typed} Next")).text(), &[&format!("turn {turn} "), &id]);
+    }
+    assert_has(&pi.command(&format!("/advisor ask {} is a word", &id[4..5])).text(), &["turn 1 "]);
+    pi.command(&format!("/advisor close {id}"));
+    assert_has(&pi.command(&format!("/advisor ask {} Next", &id[4..12])).text(), &["not-found"]);
+    assert_eq!(pi.provider.requests_to(SAGE).len(), 6);
+}
+
+#[test]
+fn a_stored_turn_that_was_retried_has_the_size_of_its_last_attempt() {
+    let mut session = Draft::default();
+    session.user("Hello.").assistant("Hello.");
+    session.custom("ferropi.advisor", include_str!("../stored/retried-1.json").parse().unwrap());
+    assert_eq!(sessions(&configured().session(&session).start())[0]["contextUsage"]["tokens"], 1_010);
 }
 
 #[test]

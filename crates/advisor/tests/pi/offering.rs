@@ -23,6 +23,25 @@ fn unconfigured_it_sends_what_stock_pi_sends_and_keeps_other_skills() {
 }
 
 #[test]
+fn unconfigured_it_hides_only_its_own_skills_however_it_is_loaded() {
+    let commands = installed().start().eval("return pi.getCommands().find((it) => it.name === 'advisor').sourceInfo");
+    let entry = commands["path"].as_str().unwrap();
+    let package = entry.strip_suffix("index.ts").unwrap();
+    for by_flag in [true, false] {
+        let skill = "---\nname: theirs\ndescription: Somebody else's.\n---\nText.";
+        let setup = Pi::stock().agent_file("other/skills/theirs/SKILL.md", skill);
+        let other = setup.home.agent.join("other").to_str().unwrap().to_owned();
+        let setup = match by_flag {
+            true => setup.args(&["-e", package, "-e", &other]),
+            false => setup.settings(json!({"extensions": [entry], "skills": [other, format!("{package}skills")]})),
+        };
+        let sent = next_request(&setup.start());
+        assert_has(&sent, &["Somebody else"]);
+        assert_lacks(&sent, &OURS);
+    }
+}
+
+#[test]
 fn tools_guidelines_and_skills_come_with_the_settings_without_a_reload() {
     let by_command = |pi: &Pi| drop(pi.command("/advisor model wise sage"));
     let by_hand = |pi: &Pi| pi.home.write_agent(FILE, json!({"model": sage()}));

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use testkit::{Protocol, Reply, Request, Setup, assert_has, assert_lacks, json};
+use testkit::{Model, Pi, Protocol, Reply, Request, Setup, assert_has, assert_lacks, json, needs};
 
 use crate::scene::*;
 
@@ -34,6 +34,47 @@ fn a_consultation_is_cached_thinks_least_and_leaves_nothing_behind_on_every_prot
             assert!(request.json.get("thread").is_none() && request.json["store"] != true, "{protocol:?}");
         }
     }
+}
+
+#[needs(tmux)]
+#[test]
+fn with_only_claude_or_codex_enter_picks_the_strongest_and_typed_commands_run_at_the_first_enter() {
+    for (protocol, strongest) in [(Protocol::Anthropic, "claude-fable-5-2"), (Protocol::CodexSocket, "gpt-6.3-astra")] {
+        let terminal = Pi::with(&["advisor"]).only_login(protocol).script(answering(numbered)).terminal(80, 60);
+        terminal.submit("/advisor").see("Who advises?");
+        terminal.press("Enter").wait_for("Saved");
+        terminal.submit(&json!(["advisor", {"message": "Why?"}]).to_string());
+        assert_has(&terminal.wait_for("Done."), &["Advice 0."]);
+        assert!(terminal.provider.requests()[1].model.ends_with(strongest));
+        terminal.provider.assert_none_refused();
+        terminal.wait_until(|screen| !screen.contains("Working"));
+        for (start, listed, end, told) in [
+            ("li", "the open consultations", "st", "1 turn"),
+            ("show --g", "the global file", "lobal", "Global file:"),
+            ("reas", "the allowed levels", "oning", "Allowed:"),
+        ] {
+            terminal.type_text(&format!("/advisor {start}")).wait_for(listed);
+            terminal.type_text(end).wait_until(|screen| !screen.contains(listed));
+            terminal.press("Enter").see(told);
+        }
+    }
+}
+
+#[test]
+fn a_retried_reply_is_paid_for_twice_but_takes_its_room_once() {
+    let setup = configured().on(Protocol::Anthropic).model(Model::new(SAGE).window(200_000));
+    let setup = setup.settings(json!({"retry": {"enabled": true, "baseDelayMs": 10}}));
+    let mut pi = setup
+        .script(advising(|request| match request.index {
+            0 => Reply::text("Hal").usage(110_000, 1).then_disconnect(),
+            _ => numbered(request).usage(110_000, 10),
+        }))
+        .start();
+    let advice = pi.call_tool("advisor", json!({"message": "One"}));
+    assert_eq!([&advice["usage"]["input"], &advice["contextUsage"]["tokens"]], [220_000, 110_010], "{advice}");
+    pi.restart();
+    assert_eq!(go_on(&pi, advice["session"].as_str().unwrap(), "Two")["response"], "Advice 2.");
+    assert!(pi.provider.requests_to(SAGE)[2].max_tokens > Some(1_000));
 }
 
 #[test]

@@ -39,8 +39,9 @@ pub fn read(block: &Value) -> Result<Policy, Invalid> {
         return Err("summaryReserveTokens: it must be a safe integer of at least 2".to_string().into());
     }
     let rule = |Object(rule): Object<Rule>| {
-        let compact_at = rule.active_context_tokens.filter(|_| block.enabled).map(CompactAt::Tokens);
-        Ok((rule.model, Layer { compact_at, ..chain(rule.compaction_model)? }))
+        let threshold = rule.active_context_tokens.map(CompactAt::Tokens);
+        let (compact_at, disabled_compact_at) = if block.enabled { (threshold, None) } else { (None, threshold) };
+        Ok((rule.model, Layer { compact_at, disabled_compact_at, ..chain(rule.compaction_model)? }))
     };
     Ok(Policy {
         rules: block.rules.into_iter().map(rule).collect::<Result<_, Invalid>>()?,

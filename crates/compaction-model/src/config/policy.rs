@@ -25,6 +25,8 @@ pub struct Layer {
     pub on_failure: Option<OnFailure>,
     pub ahead: Option<bool>,
     pub compact_at: Option<CompactAt>,
+    /// A rule's threshold in a block that is not `enabled`. It is only shown.
+    pub disabled_compact_at: Option<CompactAt>,
     pub timeout: Option<Timeout>,
     pub instructions: Option<String>,
     /// Whether it asks for something that Pi's own compaction would not do, even with no model named.

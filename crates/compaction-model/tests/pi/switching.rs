@@ -29,6 +29,13 @@ fn the_four_commands_exist_with_the_block_and_work_as_ours() {
 }
 
 #[test]
+fn status_shows_the_matched_threshold_of_a_block_that_is_not_enabled() {
+    let block = json!({"enabled": false, "rules": [{"model": "mock/*", "activeContextTokens": 900}]});
+    let status = model_aware(block).start().command("/model-aware-compaction-status").text();
+    assert_has(&status, &["Rule mock/* (matches): compact at 900", "once `enabled` is true"]);
+}
+
+#[test]
 fn an_id_with_a_colon_wins_over_a_level_and_levels_are_clamped() {
     let setup = model_aware(json!({"compactionModel": ["mock/m:low", "mock/m:max", "mock/cheap:high"]}));
     let pi = setup

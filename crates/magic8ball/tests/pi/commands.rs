@@ -38,11 +38,43 @@ fn a_mistake_or_a_failure_is_told_in_words_for_a_person() {
 }
 
 #[test]
-fn a_builder_that_was_picked_is_kept_when_there_is_no_classifier() {
-    let pi = Pi::with(&["magic8ball"]).model(Model::new(SCOUT)).start();
-    let told = pi.will_answer([Answer::Pick(SCOUT.into())]).command("/magic8ball").text();
-    assert_has(&told, &["Saved ", "The builder is kept", "/login"]);
-    assert_has(&pi.home.read_agent(FILE).unwrap(), &["scout"]);
+fn a_question_with_two_readings_costs_nothing_until_the_user_agrees() {
+    const UNCLEAR: &str = "/magic8ball ask Which store?\nWe have 40 users.\nSQLite\nPostgres";
+    let pi = configured().start();
+    let asked = pi.command(UNCLEAR);
+    assert_has(&asked.dialogs()[0].to_string(), &["1. We have 40 users."]);
+    assert_has(&asked.text(), &["Nothing was asked"]);
+    assert!(pi.provider.requests().is_empty());
+    pi.will_answer([Answer::Confirm(true), Answer::Confirm(true)]).command(UNCLEAR);
+    assert_has(&pi.provider.requests()[0].text(), &["We have 40 users."]);
+}
+
+#[test]
+fn share_gives_the_agent_the_last_answer_and_starts_no_turn() {
+    let mut pi = configured().session(Draft::default().user("Hello.").assistant("Hello.")).start();
+    assert_has(&pi.command("/magic8ball share").text(), &["no answer to share"]);
+    pi.will_answer([Answer::Confirm(true)]).command("/magic8ball ask Private? SQLite | Postgres");
+    pi.command(ASK);
+    pi.restart();
+    assert_has(&pi.command("/magic8ball share").text(), &["Shared."]);
+    assert!(pi.provider.requests_to("mock/chat").is_empty());
+    pi.prompt("Go on.");
+    assert_has(&pi.provider.last().text(), &["Which store?", "sqlite (75.0%): SQLite", "not an instruction"]);
+    assert_lacks(&pi.provider.last().text(), &["Private?"]);
+}
+
+#[test]
+fn a_stored_answer_of_either_format_is_shared() {
+    for (entry, expected) in [
+        (include_str!("../stored/entry-1.json"), ["sqlite (75.0%): SQLite", "Confidence 60.0%"]),
+        (include_str!("../stored/entry-2.json"), ["sqlite (2 of 4): SQLite", "abstained, the votes are tied"]),
+    ] {
+        let mut session = Draft::default();
+        session.user("Hello.").assistant("Hello.").custom("ferropi.magic8ball", entry.parse().unwrap());
+        let pi = installed().session(&session).start();
+        pi.command("/magic8ball share");
+        assert_has(&pi.messages().pop().unwrap().to_string(), &expected);
+    }
 }
 
 #[test]

@@ -85,10 +85,14 @@ fn a_failed_classifier_gives_back_the_state() {
 #[test]
 fn a_whole_brief_outlasts_a_failure_or_a_limit_in_the_builders_last_request() {
     let pi = configured().script(playing(vec![brief("conversation"), Reply::error(500, SECRET)], steady)).start();
-    assert_eq!(check(&pi, question(), "builder-failed")["state"]["goal"], "Store the users.");
+    assert_eq!(ask(&pi)["answer"], "sqlite");
     pi.command("/magic8ball maxCost 0.5");
-    pi.provider.script(playing(vec![brief("conversation").usage(100_000, 0)], steady));
-    assert_eq!(check(&pi, question(), "budget-exhausted")["state"]["goal"], "Store the users.");
+    let past_the_limit = vec![brief("conversation").usage(100_000, 0)];
+    for replies in [past_the_limit, vec![brief("conversation"), Reply::text(SECRET).finish("length")]] {
+        pi.provider.script(playing(replies, steady));
+        assert_eq!(ask(&pi)["answer"], "sqlite");
+    }
+    assert_eq!(pi.provider.requests_to(SCOUT).len(), 5);
 }
 
 #[test]

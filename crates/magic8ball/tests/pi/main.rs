@@ -8,5 +8,7 @@ mod real_model;
 mod release;
 mod scene;
 mod screens;
+mod set_up;
 mod settings;
+mod votes;
 mod workspace;

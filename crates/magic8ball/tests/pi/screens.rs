@@ -80,7 +80,8 @@ fn the_user_sets_it_up_and_asks_in_a_wide_and_a_narrow_terminal() {
         assert_has(&terminal.submit("/magic8ball help").see("this list"), &["ask <question? one | other>"]);
         terminal.submit("/magic8ball").wait_for("Who gathers");
         terminal.type_text("scout").wait_for("1/1");
-        terminal.press("Enter").wait_for("Who weighs");
+        terminal.press("Enter").see("Who weighs");
+        terminal.type_text("judge").wait_for("1/1");
         terminal.press("Enter").wait_for("Saved");
         terminal.submit("/magic8ball ask Which store? SQLite | Postgres").see("Let the builder read");
         assert_has(&terminal.press("Enter").see("Gathering facts…"), &["esc cancel"]);

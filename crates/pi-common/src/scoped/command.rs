@@ -8,8 +8,8 @@ use super::{Dollars, Effective, Keys, Role, Scope, Scoped, Standing, Timeout};
 use crate::grammar::Slot::{self, Any, OneOf, Word};
 use crate::grammar::{Completion, Form, Grammar, Vocabulary, Words};
 use crate::host::{Context, Mode};
-use crate::models::{Level, Model, Selection};
-use crate::picker::{Choices, ask};
+use crate::models::{Level, Selection};
+use crate::picker::{Choices, ask_among};
 use crate::settings::Whole;
 
 const FLAGS: [(&str, Scope); 2] = [("--global", Scope::Global), ("--project", Scope::Project)];
@@ -74,7 +74,10 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
         let forms = self.forms(if scope.is_some() { &[] } else { own });
         let mut found = Grammar { command: "", forms: &forms }.complete(&format!("{rest} {word}"), &vocabulary).await;
         found.iter_mut().for_each(|completion| completion.value.replace_range(..=rest.len(), earlier));
-        if scope.is_none() && (Grammar { command: "", forms: &self.forms::<A>(&[]) }).can_start_with(&rest) {
+        let settings = Grammar { command: "", forms: &self.forms::<A>(&[]) };
+        // While the list is open Pi takes Enter for a pick.
+        let is_ready = FLAGS.iter().any(|(flag, _)| *flag == word) && settings.parse(&rest).is_ok();
+        if scope.is_none() && settings.can_start_with(&rest) && !is_ready {
             found.extend(FLAGS.iter().filter(|(flag, _)| flag.starts_with(word)).map(|(flag, scope)| Completion {
                 value: format!("{earlier}{flag} "),
                 label: (*flag).into(),
@@ -124,11 +127,10 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
         help: &dyn Fn() -> String,
         ctx: &dyn Context,
     ) -> Result<Option<String>, String> {
-        let mut missing = None;
         let changes = match (action, words) {
             (Action::Own(_), _) => return Err("--global and --project go only with the settings.".into()),
             (Action::Help, _) => return Ok(Some(help())),
-            (Action::Pick, _) if ctx.mode() != Mode::NoUi => match self.pick(ctx, &mut missing).await? {
+            (Action::Pick, _) if ctx.mode() != Mode::NoUi => match self.pick(ctx).await? {
                 Some(changes) => changes,
                 None => return Ok(None),
             },
@@ -137,7 +139,9 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
             }
             (Action::Choose(role), _) => {
                 let selection = Selection::new(words[0], words[1]);
-                selection.find(&*ctx.catalog(), role.kind).map_err(|fault| fault.about(&selection))?;
+                let catalog = &*ctx.catalog();
+                let found = role.kind_of(&selection, catalog).and_then(|kind| selection.find(catalog, kind));
+                found.map_err(|fault| fault.about(&selection))?;
                 one(role.key, json!(selection))
             }
             (Action::Reasoning, []) => {
@@ -166,29 +170,21 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
             (Action::Trust, _) => return self.accept_project(ctx).await.map(Some),
         };
         self.save(scope, changes, ctx).await?;
-        let now = missing.unwrap_or_else(|| self.values(ctx).map_or_else(|fault| fault, |(lines, _)| lines.join("\n")));
+        let now = self.values(ctx).map_or_else(|fault| fault, |(lines, _)| lines.join("\n"));
         Ok(Some(format!("Saved {}.\n{now}", self.file(scope, ctx).path())))
     }
 
-    /// One model for each role, or none if the user cancels any. If a later role has no model to choose from, the
-    /// earlier picks stand, and `missing` says what to do.
-    async fn pick(&self, ctx: &dyn Context, missing: &mut Option<String>) -> Result<Option<Keys>, String> {
+    /// One model for each role, or none if the user cancels any.
+    async fn pick(&self, ctx: &dyn Context) -> Result<Option<Keys>, String> {
         let (effective, mut changes) = (self.read(ctx).map_err(|error| error.after_save())?, Keys::new());
         for role in self.spec.roles {
             let current = selection(effective.value(role.key));
-            let choices =
-                Choices { title: role.question, kind: role.kind, shortlist: Vec::new(), current: current.as_ref() };
-            let model = match ask(self.pi.clone(), ctx, choices).await {
-                Ok(Some(model)) => model,
-                Ok(None) => return Ok(None),
-                Err(advice) if changes.is_empty() => return Err(advice),
-                Err(advice) => {
-                    let (kept, name) = (self.spec.roles[0].key, self.spec.name);
-                    *missing = Some(format!("The {kept} is kept. {advice} Then run /{name} again."));
-                    break;
-                }
-            };
-            changes.insert(role.key.into(), json!(Model::selection(&model)));
+            let choices = Choices { title: role.question, shortlist: Vec::new(), current: current.as_ref() };
+            let models = role.offered(&*ctx.catalog()).await;
+            let suggested = ctx.model().map(|active| (role.suggest)(&active, &models, &*ctx.catalog()).selection());
+            let picked = ask_among(self.pi.clone(), ctx, choices, models, suggested.as_ref()).await?;
+            let Some(model) = picked else { return Ok(None) };
+            changes.insert(role.key.into(), json!(model.selection()));
         }
         Ok(Some(changes))
     }

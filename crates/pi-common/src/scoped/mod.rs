@@ -1,6 +1,7 @@
 //! Settings with a global and a project file, and the slash command that edits them.
 
 mod command;
+mod role;
 mod trust;
 mod values;
 
@@ -11,14 +12,14 @@ use std::rc::Rc;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+pub use self::role::Role;
 use self::trust::Trust;
 pub use self::trust::trust_was_granted;
 pub use self::values::{Dollars, Timeout};
 use crate::grammar::Slot;
 use crate::host::{Context, Pi, Severity};
-use crate::models::Kind;
 use crate::report::report;
 use crate::settings::{Error, SettingsFile};
 
@@ -34,20 +35,6 @@ pub struct Spec {
     pub roles: &'static [Role],
     /// Its other keys, each a whole number.
     pub counts: &'static [Count],
-}
-
-/// A key that holds a model. Its subcommand is its name, a provider and a model.
-pub struct Role {
-    /// The key.
-    pub key: &'static str,
-    /// What the model must be.
-    pub kind: Kind,
-    /// `[Word(key), Provider(kind), Model(kind)]`.
-    pub slots: &'static [Slot],
-    /// What the model does, as the picker's question.
-    pub question: &'static str,
-    /// What it is, for the help.
-    pub help: &'static str,
 }
 
 /// A key that holds a whole number above zero.
@@ -162,6 +149,21 @@ impl<T: DeserializeOwned + Serialize + Default + 'static> Scoped<T> {
             Ok(None) => {}
             Ok(Some(text)) => self.report(ctx, Severity::Info, &text),
             Err(text) => self.report(ctx, Severity::Error, &text),
+        }
+    }
+
+    /// Gives the agent a text at its next step, and starts no turn.
+    pub fn share(&self, content: &str) -> Result<Option<String>, String> {
+        let sent = self.pi.send_message(json!({"customType": self.spec.name, "content": content, "display": true}));
+        sent.map_err(|_| "The answer could not be added to the session.")?;
+        Ok(Some("Shared. The agent reads it at its next step.".into()))
+    }
+
+    /// Says so if `what` a command has just added to the session is not on the disk.
+    pub fn warn_if_unsaved(&self, ctx: &dyn Context, what: &str) {
+        if ctx.session_file().is_some_and(|path| matches!(self.pi.files().inspect(&path), Ok(None))) {
+            let notice = format!("This {what} is not kept until you send a prompt: Pi saves no session without one.");
+            self.report(ctx, Severity::Warning, &notice);
         }
     }
 

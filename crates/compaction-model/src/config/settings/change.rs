@@ -40,7 +40,7 @@ pub type MakeChange = fn(&[&str]) -> Result<Change, String>;
 /// Says why a model cannot be chosen.
 pub type Check<'a> = &'a dyn Fn(Kind, &Selection) -> Result<(), String>;
 
-const CHAT: Kind = Kind::Chat;
+const CHAT: &[Kind] = &[Kind::Chat];
 const UNSET: Slot = OneOf(&["default", "none"]);
 
 /// Every way to type a change. A form without a description is left out of the help.
@@ -76,7 +76,7 @@ pub const FORMS: &[Form<MakeChange>] = &[
         &[Word("ahead"), OneOf(&["on", "off"])], "write notes before they are due"),
     Form::new(|_| Ok(Change::Ahead(None)), &[Word("ahead"), UNSET], ""),
     Form::new(|w| Ok(Change::Classifier(Some(Selection::new(w[0], w[1])))),
-        &[Word("classifier"), Provider(Kind::Classifier), Model(Kind::Classifier)], "the model of method classifier"),
+        &[Word("classifier"), Provider(&[Kind::Classifier]), Model(&[Kind::Classifier])], "the model of method classifier"),
     Form::new(|_| Ok(Change::Classifier(None)), &[Word("classifier"), UNSET], ""),
     Form::new(|_| Ok(Change::Instructions(None)), &[Word("instructions"), UNSET], ""),
     Form::new(|w| Ok(Change::Instructions(Some(w[0].into()))),
@@ -106,7 +106,7 @@ impl Change {
             Self::Reset => *keys = Keys { when: keys.when.take(), ..Keys::default() },
             Self::Model(choice) => {
                 if let Some(Choice::Exact(selection)) = &choice {
-                    check(CHAT, selection)?;
+                    check(Kind::Chat, selection)?;
                 }
                 keys.model = choice;
             }
@@ -115,10 +115,10 @@ impl Change {
                     return Err("reasoning belongs to a chosen model; choose one first".into());
                 };
                 selection.reasoning = Some(level);
-                check(CHAT, selection)?;
+                check(Kind::Chat, selection)?;
             }
             Self::Fallbacks(selections) => {
-                selections.iter().flatten().try_for_each(|selection| check(CHAT, selection))?;
+                selections.iter().flatten().try_for_each(|selection| check(Kind::Chat, selection))?;
                 keys.fallbacks = selections;
             }
             Self::Classifier(selection) => {

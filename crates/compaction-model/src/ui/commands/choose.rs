@@ -1,7 +1,7 @@
 //! The subcommands that save settings.
 
 use pi_common::host::{Catalog, Pi};
-use pi_common::models::{Kind, Level, Selection};
+use pi_common::models::{Level, Selection};
 use pi_common::picker::{Choices, OwnModel, Picked, ask_beside_own};
 
 use super::command::{Answer, Command};
@@ -23,8 +23,7 @@ const WAYS: [(&str, Option<Method>, Option<CompactAt>); 3] = [
 pub async fn set_up(command: Command<'_>) -> Answer {
     let Command { state, ctx } = command;
     let current = saved_model(&*state.pi).ok();
-    let choices =
-        Choices { title: "Who summarises?", kind: Kind::Chat, shortlist: Vec::new(), current: current.as_ref() };
+    let choices = Choices { title: "Who summarises?", shortlist: Vec::new(), current: current.as_ref() };
     let choice = match ask_beside_own(state.pi.clone(), ctx, choices, OWN_MODEL).await? {
         Some(Picked::Own) => Choice::Tier(Tier::Inherit),
         Some(Picked::Other(model)) => Choice::Exact(model.selection()),

@@ -22,8 +22,7 @@ pub async fn pick(command: Command<'_>) -> Answer {
     let chain = Summariser::all(&command.plan().unwrap_or_default(), ctx).await;
     let current = chain.into_iter().next().and_then(Result::ok).map(|summariser| summariser.model.selection());
     let shortlist = ctx.scoped_models().iter().map(Model::selection).collect();
-    let choices =
-        Choices { title: "Who summarises in this session?", kind: Kind::Chat, shortlist, current: current.as_ref() };
+    let choices = Choices { title: "Who summarises in this session?", shortlist, current: current.as_ref() };
     ask(state.pi.clone(), ctx, choices).await?.map_or(Ok(None), |model| choose(command, Some(model.selection())))
 }
 

@@ -221,6 +221,7 @@ fn rule_summary(rule: &Layer) -> String {
         rule.on_failure.map(|on_failure| format!("on failure {on_failure}")),
         rule.ahead.map(|ahead| format!("ahead {}", if ahead { "on" } else { "off" })),
         rule.compact_at.map(|when| format!("compact at {when}")),
+        rule.disabled_compact_at.map(|when| format!("compact at {when}, once `enabled` is true")),
         rule.timeout.map(|timeout| format!("timeout {timeout}")),
         rule.instructions.as_ref().map(|_| "its own instructions".into()),
     ];
