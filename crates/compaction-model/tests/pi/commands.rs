@@ -196,6 +196,7 @@ fn completion_follows_the_grammar() {
     let pi = standard().start();
     let complete = |typed| pi.completions("compaction-model", typed);
     assert_eq!(complete("pi"), ["pin ", "pins "]);
+    assert!(complete("o").contains(&"on ".to_owned()), "also what the help only mentions");
     assert_eq!(complete("MO"), ["mock "]);
     assert_eq!(complete("mock  chp"), ["mock  cheap "]);
     assert_eq!(complete("method v"), ["method verified "]);

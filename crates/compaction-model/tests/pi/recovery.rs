@@ -115,7 +115,7 @@ fn a_failing_summariser_gives_a_digest_at_once_and_then_rests() {
     check_smooth(&pi, &pi.prompt("Read them all."));
     assert!(pi.compactions().len() > 1 && pi.compactions().iter().all(|entry| entry["details"]["method"] == "digest"));
     assert_eq!(summarisers(&pi), [CHEAP]);
-    assert_has(&pi.command("/compaction-model show").text(), &["resting"]);
+    assert_has(&pi.command("/compaction-model show").text(), &["passed over for"]);
     pi.provider.script(Reply::usual);
     pi.prompt(&bulk(0, 3_000));
     assert_eq!(pi.compact().unwrap()["details"]["method"], "verified");

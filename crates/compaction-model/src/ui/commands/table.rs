@@ -1,6 +1,6 @@
 //! Every form of the command: parsing, help and completion come from this table.
 
-use pi_common::grammar::Slot::{Any, OneOf, Selector, Text, Word};
+use pi_common::grammar::Slot::{Any, Selector, Text, Word};
 use pi_common::grammar::{Completion, Form, Grammar, Vocabulary};
 use pi_common::host::{Context, Pi, Severity};
 
@@ -63,11 +63,11 @@ const FORMS: &[Form<Action>] = &[
     Form::new(Action::Receipt, &[Word("receipt")], "what the last one kept and cost").under(DAILY),
     Form::new(Action::Edit, &[Word("edit")], "correct its summary").under(DAILY),
     Form::new(Action::Undo, &[Word("undo")], "take it back").under(DAILY),
-    Form::new(Action::Switch { off: true }, &[Word("off")], "leave compaction to Pi").under(SESSION),
-    Form::new(Action::Switch { off: false }, &[Word("on")], "use the settings again").under(SESSION),
+    Form::new(Action::Switch { off: true }, &[Word("off")], "leave compaction to Pi, until `on`").under(SESSION),
+    Form::new(Action::Switch { off: false }, &[Word("on")], "").under(SESSION),
     Form::new(Action::PickForSession, &[Word("session")], "pick another summariser").under(SESSION),
-    Form::new(Action::ResetSession, &[Word("session"), OneOf(&["reset", "default"])], "go back to the settings")
-        .under(SESSION),
+    Form::new(Action::ResetSession, &[Word("session"), Word("reset")], "go back to the settings").under(SESSION),
+    Form::new(Action::ResetSession, &[Word("session"), Word("default")], "").under(SESSION),
     Form::new(Action::SetForSession, &[Word("session"), Selector], "").under(SESSION),
     Form::new(Action::SetForSession, &[Word("session"), Any("model")], "").under(SESSION),
     Form::new(Action::Show, &[Word("show")], "the settings in force").under(DAILY),
