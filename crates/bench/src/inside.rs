@@ -2,6 +2,19 @@
 
 use testkit::{Pi, json};
 
+/// From now on, notes the longest that the event loop stands still.
+pub const WATCH: &str = r#"let last = performance.now();
+    globalThis.longest = 0;
+    setInterval(() => {
+        globalThis.longest = Math.max(globalThis.longest, performance.now() - last);
+        last = performance.now();
+    }, 1).unref();"#;
+/// Gives that in milliseconds, and starts anew.
+pub const TAKE: &str = r#"await new Promise((resolve) => setTimeout(resolve, 20));
+    const longest = globalThis.longest;
+    globalThis.longest = 0;
+    return longest;"#;
+
 /// From now on, adds up the time that the extensions' event handlers take.
 pub fn time_handlers(pi: &Pi) {
     pi.eval(
@@ -22,13 +35,17 @@ pub fn handler_time(pi: &Pi) -> f64 {
 
 /// The milliseconds that one call of `session_recall` takes. It must find something.
 pub fn recall_time(pi: &Pi, query: &str) -> f64 {
+    recall_time_in(pi, "session", query)
+}
+
+pub fn recall_time_in(pi: &Pi, scope: &str, query: &str) -> f64 {
     let code = r#"const tool = runner.getToolDefinition("session_recall");
         const start = performance.now();
-        const result = await tool.execute("bench", { query }, undefined, undefined, ctx);
+        const result = await tool.execute("bench", { query, scope }, undefined, undefined, ctx);
         const time = performance.now() - start;
         if (result.isError || result.content[0].text.length < 300) throw new Error(JSON.stringify(result));
         return time;"#;
-    number(pi, &format!("const query = {}; {code}", json!(query)))
+    number(pi, &format!("const [query, scope] = {}; {code}", json!([query, scope])))
 }
 
 /// The bytes that JavaScript and wasm hold after a garbage collection. Wasm memory never shrinks, so its peak counts.

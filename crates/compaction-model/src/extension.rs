@@ -11,6 +11,7 @@ use pi_common::view::Row;
 use schedule::{Event, Moment};
 use serde_json::{Value, json};
 
+use crate::config::settings::RecallScope;
 use crate::config::{FLAG, Plan, Sources};
 use crate::events::{Hook, Idle, Steps, Tree, listen};
 use crate::models::{Category, Summariser, describe};
@@ -127,7 +128,7 @@ impl Extension for CompactionModel {
     }
 
     async fn tool(self: Rc<Self>, call: ToolCall, ctx: Rc<dyn Context>) -> Value {
-        self.recall.answer(&*self.state.pi, &self.state.session, &call.arguments.json(), &*ctx).await
+        self.recall.answer(&self.state, &call, &*ctx).await
     }
 
     fn draw(&self, subject: &Subject) -> Vec<Row> {
@@ -217,14 +218,14 @@ impl CompactionModel {
         } else {
             pi.unsubscribe("session_before_tree");
         }
-        self.recall.offer(pi, plan.may_use_ledger() || needed.recall);
+        self.recall.offer(pi, plan.recall, plan.may_use_ledger() || needed.recall);
     }
 
     async fn note_input(&self, event: &Data, ctx: &Rc<dyn Context>) {
         self.take_over(&**ctx).await;
         let plan = self.refresh(ctx).await;
         // Pi stores what an extension sends exactly like what the user types, so only now can we tell them apart.
-        if plan.may_use_ledger() && event.has("source", "extension") {
+        if (plan.may_use_ledger() || plan.recall == RecallScope::Project) && event.has("source", "extension") {
             let _ =
                 self.state.session.append(Record::from_extension(&event.get("text").text().unwrap_or_default()).into());
         }

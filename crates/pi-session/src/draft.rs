@@ -23,11 +23,15 @@ impl Draft {
     }
 
     /// Any entry; its id, parent and time are filled in.
-    pub fn entry(&mut self, mut entry: Value) -> &mut Self {
+    pub fn entry(&mut self, fields: Value) -> &mut Self {
         let index = self.lines.len();
-        entry["id"] = Self::id(index).into();
-        entry["parentId"] = index.checked_sub(1).map(Self::id).into();
-        entry["timestamp"] = "2026-01-01T00:00:00.000Z".into();
+        let mut entry = json!({
+            "type": fields["type"], "id": Self::id(index), "parentId": index.checked_sub(1).map(Self::id),
+            "timestamp": "2026-01-01T00:00:00.000Z",
+        });
+        if let (Value::Object(entry), Value::Object(fields)) = (&mut entry, fields) {
+            fields.into_iter().for_each(|(key, value)| _ = entry.entry(key).or_insert(value));
+        }
         self.lines.push(entry);
         self
     }

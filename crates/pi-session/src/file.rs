@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::{self, BufRead, Read};
 
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::wire::{Line, unix_time};
@@ -13,8 +14,6 @@ use crate::{Body, Entry, Role, Usage};
 pub const MAX_LINE_BYTES: usize = 256 << 20;
 /// The largest file that is read.
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
-/// The keys before a message take no more than this.
-const KEYS_BYTES: usize = 200;
 const NEWEST_FORMAT: u64 = 3;
 
 /// What a session file holds.
@@ -79,24 +78,39 @@ pub enum Error {
 ///
 /// An entry without an id, as in format 1, is named after its place among the entries: `e1`, `e2` and so on.
 pub fn parse(reader: impl BufRead) -> Result<Session, Error> {
-    parse_lines(reader, |_| true)
-}
-
-/// The same, but a message on a line that is not wanted may be left empty, which is much faster. Lines count from 1.
-pub fn parse_lines(reader: impl BufRead, is_wanted: impl Fn(usize) -> bool) -> Result<Session, Error> {
-    let tree = read(reader, is_wanted)?;
+    let tree = read(reader)?;
     let last = tree.nodes.len().checked_sub(1);
     tree.finish(last)
 }
 
 /// The same as [`parse`], with the branch that ends at the entry `leaf`. That is empty if there is no such entry.
 pub fn parse_to(reader: impl BufRead, leaf: &str) -> Result<Session, Error> {
-    let tree = read(reader, |_| true)?;
+    let tree = read(reader)?;
     let leaf = tree.positions.get(leaf).copied();
     tree.finish(leaf)
 }
 
-fn read(mut reader: impl BufRead, is_wanted: impl Fn(usize) -> bool) -> Result<Tree, Error> {
+/// The entry on one line, if it is whole.
+pub fn entry(line: &[u8]) -> Option<Entry> {
+    json::<Line>(line).filter(|line| !line.kind.is_empty()).map(Entry::from)
+}
+
+/// One line as any type.
+pub fn json<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
+    serde_json::from_str(&without_lone_surrogates(text(line).trim_start_matches('\u{feff}'))).ok()
+}
+
+/// The name of an entry that has no id, from its place among the entries.
+pub fn id_by_place(number: usize) -> String {
+    format!("e{number}")
+}
+
+fn text(bytes: &[u8]) -> Cow<'_, str> {
+    // The strict check is many times faster.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+fn read(mut reader: impl BufRead) -> Result<Tree, Error> {
     let mut tree = Tree::default();
     let (mut bytes, mut total) = (Vec::new(), 0);
     for number in 1.. {
@@ -108,16 +122,7 @@ fn read(mut reader: impl BufRead, is_wanted: impl Fn(usize) -> bool) -> Result<T
             // One more byte would double the buffer.
             MAX_LINE_BYTES if !bytes.ends_with(b"\n") => return Err(Error::LineTooLong(number)),
             _ if total > MAX_FILE_BYTES => return Err(Error::TooLarge),
-            _ if !is_wanted(number)
-                && let Some(stub) = tree.without_message(&bytes) =>
-            {
-                tree.add(number, &stub)
-            }
-            _ => {
-                // The strict check is many times faster.
-                let text = str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::Borrowed);
-                tree.add(number, text.trim_start_matches('\u{feff}').trim());
-            }
+            _ => tree.add(number, text(&bytes).trim_start_matches('\u{feff}').trim()),
         }
     }
     Ok(tree)
@@ -154,16 +159,6 @@ impl Tree {
         }
     }
 
-    /// A message's line with only the keys that place it in the tree, if Pi wrote those first.
-    fn without_message(&self, line: &[u8]) -> Option<String> {
-        let start = line.starts_with(br#"{"type":"message","#).then(|| &line[..line.len().min(KEYS_BYTES)])?;
-        if memchr::memmem::find(line, br#"}}{"type":""#).is_some() {
-            return None;
-        }
-        let keys = str::from_utf8(&start[..memchr::memmem::find(start, br#","message":"#)?]).ok()?;
-        (self.session.version == 1 || keys.contains(r#""parentId""#)).then(|| format!("{keys}}}"))
-    }
-
     fn header(&mut self, header: &Value) {
         self.session.version = header["version"].as_u64().unwrap_or(1).max(1);
         self.session.id = header["id"].as_str().unwrap_or_default().to_owned();
@@ -186,7 +181,7 @@ impl Tree {
         }
         let previous = self.nodes.len().checked_sub(1);
         let parent = if entry.id.is_empty() {
-            entry.id = format!("e{}", self.count);
+            entry.id = id_by_place(self.count);
             previous
         } else {
             entry.parent_id.as_ref().and_then(|id| {

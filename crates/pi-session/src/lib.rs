@@ -28,7 +28,7 @@ use std::borrow::Cow;
 
 pub use entry::{Block, Body, Compaction, Entry, Message, NestedCall, Role, Stop, ToolCall, ToolState};
 pub use usage::{Amounts, Purpose, Usage};
-pub use wire::unix_time;
+pub use wire::{unix_time, utc_minute};
 
 /// The `data` of a custom entry is read only if its `customType` starts with this.
 pub const OWN_TYPE_PREFIX: &str = "ferropi";

@@ -169,6 +169,14 @@ pub fn unix_time(iso: &str) -> Option<u64> {
     since.as_millis().try_into().ok()
 }
 
+/// Such as `2026-03-01 14:05 UTC`, from Unix time in milliseconds.
+pub fn utc_minute(time: u64) -> String {
+    /// The last that has a year of four digits.
+    const LATEST: u64 = 253_402_300_799_000;
+    let iso = humantime::format_rfc3339(std::time::UNIX_EPOCH + std::time::Duration::from_millis(time.min(LATEST)));
+    format!("{} UTC", iso.to_string()[..16].replace('T', " "))
+}
+
 object!(RawMessage {
     "role" => role: String,
     "content" => content: Content,

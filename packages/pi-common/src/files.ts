@@ -8,6 +8,7 @@ type Stat = { kind: string; identity: string; age: number };
 const { O_RDONLY, O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 
 const BATCH_BYTES = 1 << 20;
+const SMALL_BYTES = 1 << 16;
 
 export function nodeFiles(guard: Guard): object {
   let batch = Buffer.alloc(0);
@@ -23,8 +24,11 @@ export function nodeFiles(guard: Guard): object {
     },
     read: (path: string, offset: number, most: number): Uint8Array =>
       opened(path, O_RDONLY, (file) => {
-        const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(most, fs.fstatSync(file).size - offset)));
-        return bytes.subarray(0, fs.readSync(file, bytes, 0, bytes.length, offset));
+        // The module copies the bytes at once, so one buffer serves every read of a usual size.
+        if (batch.length < BATCH_BYTES && most > SMALL_BYTES) batch = Buffer.allocUnsafe(BATCH_BYTES);
+        const size = Math.max(0, Math.min(most, fs.fstatSync(file).size - offset));
+        const bytes = size <= batch.length ? batch : Buffer.allocUnsafe(size);
+        return bytes.subarray(0, fs.readSync(file, bytes, 0, size, offset));
       }),
     // Not readline, which also breaks lines at U+2028. A torn line is passed over, as Pi does.
     async readJsonLines(path: string): Promise<unknown[]> {

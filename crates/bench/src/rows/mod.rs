@@ -8,6 +8,7 @@ mod endurance;
 mod estimate;
 mod magic8ball;
 mod memory;
+mod project_recall;
 mod recall;
 mod recall_time;
 mod scale;
@@ -26,6 +27,7 @@ pub const ALL: &[(&str, Measure)] = &[
     ("memory", memory::measure),
     ("recall", recall::measure),
     ("recall-time", recall_time::measure),
+    ("project-recall", project_recall::measure),
     ("start", start::measure),
     ("stall", stall::measure),
     ("each-turn", each_turn::measure),

@@ -6,7 +6,7 @@ use crate::inside::{number, recall_time};
 use crate::sample::{Bench, MB, digest};
 use crate::table::{Line, ms};
 
-const QUERIES: [(&str, &str); 3] = [
+pub const QUERIES: [(&str, &str); 3] = [
     ("a rare word", "migrations"),
     ("an identifier", "validate_refund_quota"),
     ("three common words", "invoice rows filter"),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use testkit::{Model, Pi, Setup, generate, json};
 
-use crate::inside::{number, recall_time};
+use crate::inside::{TAKE, WATCH, number, recall_time};
 use crate::sample::{Bench, CONSTANT, MB, assert_compacted_by, verified};
 use crate::table::{Line, ms};
 
@@ -12,17 +12,6 @@ use crate::table::{Line, ms};
 const PHASES: [(&str, f64); 3] =
     [("after the start", 50.0), ("the first search", 50.0), ("a compaction of 150k tokens", 100.0)];
 const CONTEXT_BYTES: usize = 700_000;
-
-const WATCH: &str = r#"let last = performance.now();
-    globalThis.longest = 0;
-    setInterval(() => {
-        globalThis.longest = Math.max(globalThis.longest, performance.now() - last);
-        last = performance.now();
-    }, 1).unref();"#;
-const TAKE: &str = r#"await new Promise((resolve) => setTimeout(resolve, 20));
-    const longest = globalThis.longest;
-    globalThis.longest = 0;
-    return longest;"#;
 
 pub fn measure(bench: &Bench) -> Vec<Line> {
     let mut session = generate::session(4, 25 * MB);

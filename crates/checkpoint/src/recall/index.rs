@@ -16,7 +16,7 @@ use crate::text::{clean, hash};
 use crate::words::{distinct_words, each_word};
 
 /// Each term has a bit in each half of a line's marks. Further words of a query are ignored.
-const MAX_TERMS: usize = 16;
+pub const MAX_TERMS: usize = 16;
 /// What a term is worth when it is only part of a word.
 const PARTIAL: f32 = 0.8;
 /// The most lines that one hit shows.
@@ -26,6 +26,9 @@ const EQUAL: f32 = 0.95;
 /// An entry of up to this many words is read at a glance.
 const BRIEF_WORDS: usize = 100;
 const NONE: u32 = u32::MAX;
+
+/// The share of the query that each term stands for.
+pub type Weights = [f32; MAX_TERMS];
 
 /// The search index. It follows the history, across navigation too.
 #[derive(Default)]
@@ -68,6 +71,8 @@ pub struct Hit {
     pub position: usize,
     /// Whether its text needs no cleaning.
     pub is_clean: bool,
+    pub is_message: bool,
+    pub score: f32,
     /// Its best distinct lines, best first.
     best: [Line; SHOWN_LINES],
 }
@@ -137,23 +142,23 @@ impl Index {
         self.unread.is_none() && self.seen.0 == history.len()
     }
 
-    /// The number of hits among the first `documents`, and the best of them, up to `most`.
+    /// The number of hits among the first `documents`, and the best of them, up to `most`. Without `given`
+    /// weights, the terms weigh by how rare they are here.
     pub(super) fn search(
         &self,
         history: &History,
         terms: &[String],
         documents: usize,
         most: usize,
+        given: Option<&Weights>,
     ) -> (usize, Vec<Hit>) {
         let documents = &self.documents[..documents];
         let mut marks = vec![0u32; documents.last().map_or(0, |last| last.lines.end)];
-        let mut weights = [0.0; MAX_TERMS];
+        let mut counts = [0; MAX_TERMS];
         for (bit, term) in terms.iter().enumerate() {
-            let lines = self.mark(term, bit, &mut marks);
-            weights[bit] = if lines == 0 { 0.0 } else { (2.0 + marks.len() as f32 / lines as f32).ln() };
+            counts[bit] = self.mark(term, bit, &mut marks);
         }
-        let total: f32 = weights.iter().sum();
-        let weights = weights.map(|weight| weight / total);
+        let weights = given.copied().unwrap_or_else(|| weights(counts, marks.len()));
         let ranked = documents.iter().filter_map(|document| {
             let outline = &history.outlines()[document.position];
             let (score, top) =
@@ -284,7 +289,7 @@ impl Index {
     /// The scores of a document that matches and of its best line.
     ///
     /// What counts most is how much of the query one line holds, then how much the entry holds, then brevity.
-    fn score(&self, document: &Document, marks: &[u32], weights: &[f32; MAX_TERMS]) -> Option<(f32, f32)> {
+    fn score(&self, document: &Document, marks: &[u32], weights: &Weights) -> Option<(f32, f32)> {
         let all = document.marks(marks);
         if all == 0 {
             return None;
@@ -298,7 +303,7 @@ impl Index {
     }
 
     /// A document with its best lines, apart from those whose hashes are `shown`.
-    fn hit(&self, document: &Document, marks: &[u32], weights: &[f32; MAX_TERMS], shown: &FxHashSet<u32>) -> Hit {
+    fn hit(&self, document: &Document, marks: &[u32], weights: &Weights, shown: &FxHashSet<u32>) -> Hit {
         let mut best = [Line::default(); SHOWN_LINES];
         for line in self.matches(document, marks, weights) {
             let is_new = || !shown.contains(&line.hash) && best.iter().all(|other| other.hash != line.hash);
@@ -308,10 +313,14 @@ impl Index {
                 best[rank] = line;
             }
         }
-        Hit { position: document.position, is_clean: document.is_clean, best }
+        let &Document { position, is_clean, is_message, words, .. } = document;
+        let all = coverage(document.marks(marks), weights);
+        // The shorter an entry, the more its lines are one thought.
+        let together = 100.0 * all * BRIEF_WORDS as f32 / (BRIEF_WORDS + words / 4) as f32;
+        Hit { position, is_clean, is_message, score: best[0].score.max(together) + 20.0 * all, best }
     }
 
-    fn matches(&self, document: &Document, marks: &[u32], weights: &[f32; MAX_TERMS]) -> impl Iterator<Item = Line> {
+    fn matches(&self, document: &Document, marks: &[u32], weights: &Weights) -> impl Iterator<Item = Line> {
         let lines = marks[document.lines.clone()].iter().zip(&self.lines[document.lines.clone()]).zip(0..);
         lines.filter(|((mark, _), _)| **mark != 0).map(|((&mark, &hash), number)| {
             let words = f32::from(hash as u8);
@@ -320,8 +329,15 @@ impl Index {
     }
 }
 
+/// The weights of terms that are in so many of `total` places.
+pub fn weights(counts: [usize; MAX_TERMS], total: usize) -> Weights {
+    let weights = counts.map(|count| if count == 0 { 0.0 } else { (2.0 + total as f32 / count as f32).ln() });
+    let sum: f32 = weights.iter().sum();
+    weights.map(|weight| weight / sum)
+}
+
 /// The share of the query that these marks stand for, from 0 to 1.
-fn coverage(marks: u32, weights: &[f32; MAX_TERMS]) -> f32 {
+pub fn coverage(marks: u32, weights: &Weights) -> f32 {
     let (mut terms, mut sum) = (marks as u16, 0.0);
     while terms != 0 {
         let bit = terms.trailing_zeros() as usize;

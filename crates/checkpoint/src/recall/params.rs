@@ -3,11 +3,14 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::text::hash;
+
 pub const DEFAULT_LIMIT: usize = 8;
 const MAX_LIMIT: usize = 32;
 const MAX_QUERY_CHARS: usize = 512;
 const MAX_CURSOR_CHARS: usize = 200;
 const MAX_EXPAND: usize = 4;
+const SCOPES: [&str; 2] = ["session", "project"];
 
 /// A call's arguments.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,6 +23,8 @@ pub struct Params {
     pub cursor: String,
     /// The ids of entries to open.
     pub expand: Vec<String>,
+    /// Whether `scope` is `project`.
+    pub is_for_project: bool,
 }
 
 /// Why a call cannot be answered. The message is meant for the model.
@@ -40,6 +45,9 @@ pub enum Error {
     /// No entry on the branch has the id.
     #[error("no entry on this branch has the id `{0}`; search for its words instead")]
     UnknownEntry(String),
+    /// No session that may be shown has the entry.
+    #[error("no session that is open to you has the entry `{0}`; give a whole reference, as in a hit")]
+    UnknownReference(String),
     /// The entry is not for a model to see.
     #[error("entry `{0}` has no text that can be shown")]
     Hidden(String),
@@ -65,6 +73,29 @@ impl Params {
         }})
     }
 
+    /// The same, where the project may be searched too.
+    pub fn project_schema() -> Value {
+        let mut schema = Self::schema();
+        schema["properties"]["scope"] = json!({
+            "type": "string", "enum": SCOPES,
+            "description": "`project` searches the other sessions, and without a query lists the latest with where \
+                each stood. `session` by default.",
+        });
+        schema
+    }
+
+    /// Whether the call is about other sessions. Their references and cursors say so by themselves, with a colon.
+    pub fn reaches_project(&self, is_own_id: impl Fn(&str) -> bool) -> bool {
+        let continued = self.cursor.rsplit_once('@').map_or(&*self.cursor, |(id, _)| id);
+        let named = self.expand.iter().map(|id| super::bare(id)).chain([continued]);
+        self.is_for_project || named.into_iter().any(|id| id.contains(':') && !is_own_id(id))
+    }
+
+    /// Ties a cursor to its query.
+    pub(super) fn query_mark(&self) -> u16 {
+        hash(self.query.trim()) as u16
+    }
+
     /// Reads a call's arguments. Null counts as absent.
     pub fn from_json(arguments: &Value) -> Result<Self, Error> {
         let text = |name, most: usize| {
@@ -78,7 +109,10 @@ impl Params {
         let mut expand =
             field(arguments, "expand", few, format!("a list of at most {MAX_EXPAND} entry ids"))?.unwrap_or_default();
         expand.retain(|id| !id.is_empty());
+        let is_scope = |scope: &String| scope.is_empty() || SCOPES.contains(&&**scope);
+        let scope = field(arguments, "scope", is_scope, SCOPES.join(" or "))?;
         Ok(Self {
+            is_for_project: scope.is_some_and(|scope| scope == "project"),
             query: text("query", MAX_QUERY_CHARS)?,
             limit: limit.map(|limit| limit as usize),
             cursor: text("cursor", MAX_CURSOR_CHARS)?,

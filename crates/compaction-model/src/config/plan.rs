@@ -5,7 +5,7 @@ use pi_common::scoped::Timeout;
 
 use super::link::Link;
 use super::policy::Layer;
-use super::settings::{CompactAt, Method, OnFailure, Tier};
+use super::settings::{CompactAt, Method, OnFailure, RecallScope, Tier};
 
 /// What to do for one conversation model.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -21,6 +21,7 @@ pub struct Plan {
     /// Whether each model gets one uncached request, as the extensions that ours replaces promise.
     pub asks_once: bool,
     pub instructions: Option<String>,
+    pub recall: RecallScope,
     /// Sizes the summariser's output in place of Pi's reserve.
     pub summary_reserve: Option<u64>,
     pub debug: bool,
@@ -53,6 +54,7 @@ impl From<Layer> for Plan {
             timeout: layer.timeout,
             asks_once: is_standard || layer.asks_once,
             instructions: layer.instructions.filter(|text| !text.trim().is_empty()),
+            recall: layer.recall.unwrap_or_default(),
             summary_reserve: layer.summary_reserve,
             debug: layer.debug,
         }

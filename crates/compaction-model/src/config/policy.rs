@@ -6,7 +6,7 @@ use pi_common::settings::Object;
 use wildmatch::WildMatchPattern;
 
 use super::link::Link;
-use super::settings::{Choice, CompactAt, Keys, Method, OnFailure, Settings, Tier};
+use super::settings::{Choice, CompactAt, Keys, Method, OnFailure, RecallScope, Settings, Tier};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Policy {
@@ -29,6 +29,7 @@ pub struct Layer {
     pub disabled_compact_at: Option<CompactAt>,
     pub timeout: Option<Timeout>,
     pub instructions: Option<String>,
+    pub recall: Option<RecallScope>,
     /// Whether it asks for something that Pi's own compaction would not do, even with no model named.
     pub needs_hook: bool,
     /// Whether a hosted model of the settings is left out, since the conversation is local.
@@ -83,6 +84,7 @@ impl Layer {
             compact_at: self.compact_at.or(base.compact_at),
             timeout: self.timeout.or(base.timeout),
             instructions: self.instructions.or(base.instructions),
+            recall: self.recall.or(base.recall),
             needs_hook: self.needs_hook || base.needs_hook,
             ..base
         }
@@ -112,6 +114,7 @@ impl From<Keys> for Layer {
             compact_at: keys.compact_at,
             timeout: keys.timeout_ms,
             instructions: keys.instructions,
+            recall: keys.recall,
             ..Self::default()
         }
     }

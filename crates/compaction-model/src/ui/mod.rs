@@ -2,6 +2,7 @@
 
 pub mod commands;
 pub mod label;
+mod project;
 pub mod recall;
 mod receipt;
 

@@ -161,7 +161,7 @@ fn one_command_sets_up_any_of_three_ways_and_suggests_the_conversations_own_mode
     let protocol = Protocol::Anthropic;
     let pi = installed().on(protocol).conversation(protocol.large()).agent_file(FILE, json!({"ahead": false})).start();
     let ways = [
-        ("when it pays", json!({"method": "verified", "compactAt": "auto"})),
+        ("when it pays", json!({"method": "verified", "compactAt": "auto", "recall": "project"})),
         ("window is full", json!({"method": "verified"})),
         ("Pi's own", json!({})),
     ];

@@ -14,6 +14,7 @@ mod handoff;
 mod ledger;
 mod local;
 mod notes;
+mod project;
 mod providers;
 mod random;
 mod real_model;

@@ -1,120 +1,52 @@
-//! Searches many sessions.
-//!
-//! Reading a session costs a hundred times what scanning its bytes does. So a scan ranks the lines that might match,
-//! and only the best of them are read, by the same index that searches one session.
+//! Gives the search across sessions its files, and scans them on all cores.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
-use std::io::{BufRead, Read};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::PathBuf;
+use std::task::{Context, Poll, Waker};
 
-use anyhow::Result;
-use checkpoint::History;
-use checkpoint::recall::{self, Index, Params, Passage};
-use memchr::memmem::{self, Finder};
-use pi_session::file::{self, MAX_LINE_BYTES};
-use rayon::prelude::*;
+use anyhow::{Context as _, Result};
+use checkpoint::recall::across::{Audience, Files, Scanned, Sessions};
+use checkpoint::recall::{self, Passage};
+use pi_session::file::MAX_LINE_BYTES;
 
-use crate::{many, session};
+use crate::many;
 
-/// How many lines are read at first for each hit that is wanted, and by what factor more each further time.
-const LINES_PER_HIT: usize = 6;
-const GROWTH: usize = 8;
-/// A message names its role within this many bytes.
-const ROLE_BYTES: usize = 300;
-
-pub struct Hit<'a> {
-    pub path: &'a Path,
+pub struct Hit {
+    pub path: String,
     /// When the entry was written.
     pub time: Option<u64>,
     pub passage: Passage,
-    /// How many of the query's words the entry's shown lines hold, and its place among its session's hits.
-    rank: (Reverse<usize>, usize),
 }
 
-/// A line of a file that holds some of the words, though perhaps only where nobody sees them.
-struct Candidate {
-    words: usize,
-    bytes: usize,
-    line: usize,
-    /// The line of the last reply before it, which has the call of a result.
-    reply: usize,
+struct Disk;
+
+impl Files for Disk {
+    const LONGEST_LINE: usize = MAX_LINE_BYTES;
+
+    async fn read(&self, path: &str, offset: u64, most: usize) -> io::Result<Vec<u8>> {
+        let (mut file, mut bytes) = (File::open(path)?, Vec::with_capacity(most));
+        file.seek(SeekFrom::Start(offset))?;
+        file.take(most as u64).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
 }
 
 /// The best hits, up to `limit`.
-pub fn search<'a>(paths: &'a [PathBuf], query: &str, limit: usize, budget: usize) -> Result<Vec<Hit<'a>>> {
+pub fn search(paths: &[PathBuf], query: &str, limit: usize, budget: usize) -> Result<Vec<Hit>> {
     let words = recall::query_words(query)?;
-    let scanned = many::each(paths, |path| scan(path, &words));
-    let mut candidates: Vec<_> =
-        scanned.iter().enumerate().flat_map(|(file, (_, found))| found.iter().map(move |it| (file, it))).collect();
-    candidates.sort_unstable_by_key(|(file, it)| (Reverse(it.words), it.bytes, *file, it.line));
-    let params = Params { query: query.to_owned(), limit: Some(limit), ..Params::default() };
-    let mut count = limit * LINES_PER_HIT;
-    loop {
-        let mut wanted = BTreeMap::<usize, HashSet<usize>>::new();
-        for (file, candidate) in candidates.iter().take(count) {
-            wanted.entry(*file).or_default().extend([candidate.line, candidate.reply]);
-        }
-        let read = wanted.par_iter().map(|(file, lines)| read(scanned[*file].0, lines, &params, &words, budget));
-        let mut hits: Vec<Hit> = read.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        hits.sort_by_key(|hit| hit.rank);
-        hits.truncate(limit);
-        let Some((_, next)) = candidates.get(count) else { return Ok(hits) };
-        if hits.get(limit - 1).is_some_and(|last| last.rank.0 <= Reverse(next.words)) {
-            return Ok(hits);
-        }
-        count *= GROWTH;
-    }
+    let scanned = many::each(paths, |path| {
+        let path = path.to_str().context("its name is not UTF-8")?;
+        Ok(finished(Scanned::of(&Disk, path, &words, Audience::User))?)
+    });
+    let sessions = Sessions::new(&Disk, scanned.into_iter().filter_map(|(_, scanned)| scanned).collect());
+    let hits = finished(sessions.search(&words, limit, budget)).into_iter().take(limit);
+    Ok(hits.map(|hit| Hit { path: hit.path.into(), time: hit.time, passage: hit.passage }).collect())
 }
 
-fn scan(path: &Path, words: &[String]) -> Result<Vec<Candidate>> {
-    let finders: Vec<_> = words.iter().map(Finder::new).collect();
-    let (are_ascii, role) = (words.iter().all(|word| word.is_ascii()), Finder::new(r#""role":"assistant""#));
-    let mut reader = session::open(path)?;
-    let (mut bytes, mut found, mut reply) = (Vec::new(), Vec::new(), 0);
-    for line in 1.. {
-        bytes.clear();
-        if reader.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut bytes)? == 0 {
-            break;
-        }
-        bytes.make_ascii_lowercase();
-        // Only accented and full-width letters, which start with these bytes, can stand for ASCII ones.
-        let has_variants = || {
-            memchr::memchr3(0xc3, 0xc4, 0xcc, &bytes)
-                .or_else(|| memmem::find(&bytes, b"\xef\xbc"))
-                .or_else(|| memmem::find(&bytes, b"\xef\xbd"))
-        };
-        if !bytes.is_ascii() && (!are_ascii || has_variants().is_some()) {
-            bytes = recall::folded(&String::from_utf8_lossy(&bytes)).into_bytes();
-        }
-        let words = finders.iter().filter(|finder| finder.find(&bytes).is_some()).count();
-        found.extend((words > 0).then_some(Candidate { words, bytes: bytes.len(), line, reply }));
-        if role.find(&bytes[..bytes.len().min(ROLE_BYTES)]).is_some() {
-            reply = line;
-        }
+fn finished<T>(work: impl Future<Output = T>) -> T {
+    match std::pin::pin!(work).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(done) => done,
+        Poll::Pending => unreachable!("reading from the disk blocks, and never waits"),
     }
-    Ok(found)
-}
-
-fn read<'a>(
-    path: &'a Path,
-    lines: &HashSet<usize>,
-    params: &Params,
-    words: &[String],
-    budget: usize,
-) -> Result<Vec<Hit<'a>>> {
-    let reader = session::open(path)?;
-    let session = match file::parse_lines(reader, |line| lines.contains(&line)) {
-        Err(file::Error::NotASession) => return Ok(Vec::new()),
-        other => other?,
-    };
-    let history = History::of(&session.cwd, &session.branch);
-    let passages = Index::default().answer(&history, &session.branch, params, budget)?.passages;
-    let hit = |(place, passage): (usize, Passage)| {
-        let shown = recall::folded(&passage.text);
-        let rank = (Reverse(words.iter().filter(|word| shown.contains(*word)).count()), place);
-        let time = history.position(&passage.id).and_then(|at| history.outlines()[at].timestamp);
-        Hit { path, time: time.or(session.time), passage, rank }
-    };
-    Ok(passages.into_iter().enumerate().map(hit).collect())
 }

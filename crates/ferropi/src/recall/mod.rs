@@ -91,9 +91,8 @@ fn in_many(paths: &[PathBuf], query: &str, limit: usize) -> Result<Output> {
         anyhow::bail!("{}: no such file", missing.display());
     }
     let hits = across::search(paths, query, limit, UNBOUNDED)?;
-    let shown = hits.iter().map(|hit| {
-        format!("{}  {}\n{}", local_time(hit.time), label(&hit.path.to_string_lossy()), headed(&hit.passage))
-    });
+    let shown =
+        hits.iter().map(|hit| format!("{}  {}\n{}", local_time(hit.time), label(&hit.path), headed(&hit.passage)));
     let footer = match hits.len() {
         0 => NO_MATCH.to_owned(),
         count => {
@@ -102,7 +101,7 @@ fn in_many(paths: &[PathBuf], query: &str, limit: usize) -> Result<Output> {
     };
     let passages = hits.iter().map(|across::Hit { path, time, passage, .. }| {
         let Passage { id, source, text, .. } = passage;
-        json!({"file": path.to_string_lossy(), "time": time, "id": id, "source": source, "text": text})
+        json!({"file": path, "time": time, "id": id, "source": source, "text": text})
     });
     Ok(Output {
         text: shown.chain([footer]).collect::<Vec<_>>().join("\n\n"),

@@ -6,10 +6,11 @@ use pi_common::grammar::{Form, Grammar};
 use pi_common::models::{Kind, Level, Selection};
 use pi_common::scoped::Timeout;
 use pi_common::settings::{Error, Object, SettingsFile, Whole};
+use pi_common::text::label;
 use strum::VariantNames;
 
 use super::file::{Keys, Settings};
-use super::values::{Choice, CompactAt, OnFailure, Tier, named};
+use super::values::{Choice, CompactAt, OnFailure, RecallScope, Tier, named};
 
 /// One change to the settings. `None` restores a key's default.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -27,6 +28,7 @@ pub enum Change {
     CompactAt(Option<CompactAt>),
     Timeout(Option<Timeout>),
     Instructions(Option<String>),
+    Recall(Option<RecallScope>),
     Rules(Option<Vec<Object<Keys>>>),
     /// These changes, in one save.
     All(Vec<Change>),
@@ -61,6 +63,9 @@ pub const FORMS: &[Form<MakeChange>] = &[
     Form::new(|_| Ok(Change::CompactAt(None)), &[Word("compactAt"), UNSET], ""),
     Form::new(|w| Ok(Change::CompactAt(Some(CompactAt::Tokens(tokens(w[0])?)))),
         &[Word("compactAt"), Any("tokens")], "or at a size, such as 120k"),
+    Form::new(|w| Ok(Change::Recall(Some(named(w[0])?))),
+        &[Word("recall"), OneOf(RecallScope::VARIANTS)], "how far the agent may look back"),
+    Form::new(|_| Ok(Change::Recall(None)), &[Word("recall"), UNSET], ""),
     Form::new(|_| Ok(Change::Fallbacks(None)), &[Word("fallbacks"), UNSET], ""),
     Form::new(fallbacks, &[Word("fallbacks"), Selector], "one or two models to try next"),
     Form::new(fallbacks, &[Word("fallbacks"), Selector, Selector], ""),
@@ -89,8 +94,12 @@ pub const FORMS: &[Form<MakeChange>] = &[
 impl Change {
     /// The change that these words ask for, or their fault or usage. `command` is what the user typed before them.
     pub fn parse(command: &str, words: &str) -> Result<Self, String> {
-        let (make, captured) = Grammar { command, forms: FORMS }.parse(words)?;
-        make(&captured)
+        let grammar = Grammar { command, forms: FORMS };
+        let (make, captured) = grammar.parse(words)?;
+        match mistyped(&grammar, words, &captured) {
+            Some(fault) => Err(format!("{fault} For a provider of that name: {command} model {words}")),
+            None => make(&captured),
+        }
     }
 
     /// Makes the change in one transaction, and gives the new settings.
@@ -132,6 +141,7 @@ impl Change {
             Self::Timeout(timeout) => keys.timeout_ms = timeout,
             Self::All(changes) => changes.into_iter().try_for_each(|change| change.apply(keys, check))?,
             Self::Instructions(text) => keys.instructions = text,
+            Self::Recall(scope) => keys.recall = scope,
             Self::Rules(rules) => keys.rules = rules,
             Self::Rule(when, change) => {
                 let empty = Object(Keys { when: Some(when), ..Keys::default() });
@@ -145,6 +155,13 @@ impl Change {
         }
         Ok(())
     }
+}
+
+/// Any two words could be a provider and a model, so a mistyped key is parsed as that.
+pub fn mistyped<A: Copy>(grammar: &Grammar<'_, A>, typed: &str, captured: &[&str]) -> Option<String> {
+    let is_bare_pair = captured.len() == 2 && typed.split_whitespace().count() == 2;
+    let meant = grammar.correction(typed).filter(|_| is_bare_pair)?;
+    Some(format!("Nothing was saved. Did you mean {meant}?"))
 }
 
 fn exact(words: &[&str]) -> Result<Change, String> {
@@ -173,7 +190,7 @@ fn rules(text: &str) -> Result<Change, String> {
     if setting.split_whitespace().next().is_some_and(|key| key.eq_ignore_ascii_case("rules")) {
         return Err("a rule cannot hold rules".into());
     }
-    Ok(Change::Rule(when.into(), Box::new(Change::parse("rules <pattern>", setting)?)))
+    Ok(Change::Rule(when.into(), Box::new(Change::parse(&format!("rules {}", label(when)), setting.trim_start())?)))
 }
 
 fn tokens(word: &str) -> Result<Whole, String> {
@@ -205,6 +222,13 @@ mod tests {
         let set = ["ahead off", "timeout 90s", "compactAt AUTO"];
         assert_eq!(after(&set).unwrap(), r#"{"ahead":false,"compactAt":"auto","timeoutMs":90000}"#);
         assert_eq!(after(&[set, ["ahead default", "timeout default", "compactAt default"]].concat()).unwrap(), "{}");
+    }
+
+    #[test]
+    fn a_mistyped_key_is_no_provider_even_in_a_rule() {
+        assert!(after(&["methd verified"]).unwrap_err().contains("Did you mean /x method verified?"));
+        assert!(after(&["rules a/* methd verified"]).unwrap_err().contains("Did you mean rules a/* method verified?"));
+        assert!(after(&["rules a/* model methd verified"]).is_ok());
     }
 
     #[test]

@@ -9,7 +9,7 @@ use pi_common::settings::{FileSystem, Object, SettingsFile, present};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::values::{Choice, CompactAt, OnFailure, word};
+use super::values::{Choice, CompactAt, OnFailure, RecallScope, word};
 
 /// The most models that one compaction may try.
 pub const LONGEST_CHAIN: usize = 3;
@@ -58,6 +58,9 @@ pub struct Keys {
     /// A focus for every compaction.
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub instructions: Option<String>,
+    /// How far `session_recall` may look.
+    #[serde(deserialize_with = "word", skip_serializing_if = "Option::is_none")]
+    pub recall: Option<RecallScope>,
     /// Other keys for some conversation models. The first match wins.
     #[serde(deserialize_with = "rules", skip_serializing_if = "Option::is_none")]
     pub rules: Option<Vec<Object<Keys>>>,

@@ -6,6 +6,7 @@ mod values;
 
 pub use checkpoint::stored::Method;
 
+pub(crate) use self::change::mistyped;
 pub use self::change::{Change, Check, FORMS, MakeChange};
 pub use self::file::{Keys, LONGEST_CHAIN, Settings, file};
-pub use self::values::{Choice, CompactAt, OnFailure, Tier, named};
+pub use self::values::{Choice, CompactAt, OnFailure, RecallScope, Tier, named};

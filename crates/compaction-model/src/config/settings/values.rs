@@ -35,6 +35,18 @@ pub enum OnFailure {
     Native,
 }
 
+/// The value of `recall`: how far `session_recall` may look.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Display, EnumString, VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum RecallScope {
+    /// This session, and those that it was handed off from.
+    #[default]
+    Session,
+    /// The other sessions of its folder too.
+    Project,
+}
+
 /// The value of `compactAt`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CompactAt {

@@ -6,18 +6,25 @@ use pi_common::picker::{Choices, OwnModel, Picked, ask_beside_own};
 
 use super::command::{Answer, Command};
 use super::show;
-use crate::config::settings::{self, Change, Choice, CompactAt, Method, Settings, Tier};
+use crate::config::settings::{self, Change, Choice, CompactAt, Method, RecallScope, Settings, Tier};
 
 const OWN_MODEL: OwnModel = OwnModel {
     why: "It rereads its own cache, so it is cheap, and your text goes nowhere new.",
     otherwise: "Any other model gets the text of every hosted session, on any provider.",
 };
 
+type Way = (&'static str, Option<Method>, Option<CompactAt>, Option<RecallScope>);
+
 /// What the set-up offers once a model is picked, the best first.
-const WAYS: [(&str, Option<Method>, Option<CompactAt>); 3] = [
-    ("Best memory, least money or quota: compact when it pays", Some(Method::Verified), Some(CompactAt::Auto)),
-    ("Best memory: compact only when the window is full", Some(Method::Verified), None),
-    ("Pi's own summary, with its wait", None, None),
+const WAYS: [Way; 3] = [
+    (
+        "Best memory, least money or quota: compact when it pays; recall old sessions",
+        Some(Method::Verified),
+        Some(CompactAt::Auto),
+        Some(RecallScope::Project),
+    ),
+    ("Best memory: compact only when the window is full", Some(Method::Verified), None, None),
+    ("Pi's own summary, with its wait", None, None, None),
 ];
 
 pub async fn set_up(command: Command<'_>) -> Answer {
@@ -35,8 +42,8 @@ pub async fn set_up(command: Command<'_>) -> Answer {
     };
     let mut changes = vec![Change::Model(Some(choice))];
     let ways = WAYS.map(|(text, ..)| text.to_owned());
-    if let Some((_, method, compact_at)) = ctx.select(title, &ways).await.map(|way| WAYS[way]) {
-        changes.extend([Change::Method(method), Change::CompactAt(compact_at)]);
+    if let Some((_, method, compact_at, recall)) = ctx.select(title, &ways).await.map(|way| WAYS[way]) {
+        changes.extend([Change::Method(method), Change::CompactAt(compact_at), Change::Recall(recall)]);
     }
     save(command, Change::All(changes)).await
 }

@@ -6,7 +6,7 @@ use pi_common::text::{count, label, shorten};
 
 use super::command::Command;
 use super::outlook;
-use crate::config::settings::{self, CompactAt, Method, OnFailure};
+use crate::config::settings::{self, CompactAt, Method, OnFailure, RecallScope};
 use crate::config::{FLAG, Layer, Link, Overrides, Plan, Sources, model_key};
 use crate::models::Summariser;
 use crate::session::{Intent, OwnEntry, Receipt};
@@ -119,6 +119,11 @@ async fn settings(command: Command<'_>, shown: &Shown, context_tokens: Option<u6
         lines.push(format!("Ahead: {}", if plan.ahead { "on, the model works in the background" } else { "off" }));
     }
     lines.push(format!("Compact at: {}", outlook::setting(plan, command)));
+    if plan.recall == RecallScope::Project {
+        lines.push(
+            "Recall: project; the agent can search this folder's sessions, as far as its provider saw them".into(),
+        );
+    }
     lines.extend(plan.timeout.map(|_| timeout(plan)));
     lines.extend(plan.instructions.iter().map(|text| format!("Instructions: {}", shorten(&label(text), 200))));
     lines.extend(origin(command, shown));

@@ -6,7 +6,7 @@ use pi_common::host::{Context, Pi, Severity};
 
 use super::command::{Answer, Command};
 use super::{choose, handoff, overrides, pins, preview, revise, show};
-use crate::config::settings::{self, Change, MakeChange};
+use crate::config::settings::{self, Change, MakeChange, mistyped};
 use crate::report::tell;
 use crate::state::State;
 
@@ -102,22 +102,11 @@ pub async fn complete(pi: &dyn Pi, name: &str, typed: &str, ctx: Option<&dyn Con
 
 /// The change that these words ask for outside Pi, where no model can be checked. `command` was typed before them.
 pub fn parse_change(command: &str, arguments: &str) -> Result<Change, String> {
-    let grammar = Grammar { command, forms: &forms() };
-    match grammar.parse(arguments)? {
-        (Action::Change(make), words) => match mistyped(&grammar, arguments, &words) {
-            Some(fault) => Err(format!("{fault} For a provider of that name: {command} model {arguments}")),
-            None => make(&words),
-        },
+    match (Grammar { command, forms: &forms() }).parse(arguments)? {
+        (Action::Change(_), _) => Change::parse(command, arguments),
         (Action::Help | Action::HelpOnSettings, _) => Err(Grammar { command, forms: settings::FORMS }.usage()),
         _ => Err(format!("That is no change to the settings. In Pi, type {TYPED} {arguments}")),
     }
-}
-
-/// Any two words could be a provider and a model, so a mistyped subcommand is parsed as that.
-fn mistyped(grammar: &Grammar<'_, Action>, arguments: &str, words: &[&str]) -> Option<String> {
-    let is_bare_pair = words.len() == 2 && arguments.split_whitespace().count() == 2;
-    let meant = grammar.correction(arguments).filter(|_| is_bare_pair)?;
-    Some(format!("Nothing was saved. Did you mean {meant}?"))
 }
 
 /// The words that a command's name stands for.
