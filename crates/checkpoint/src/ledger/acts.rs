@@ -5,7 +5,7 @@ use crate::section::{Room, Section, cost};
 use crate::span::Span;
 use crate::text::{inert, one_line, shorten};
 
-const HEADING: &str = "Acts (oldest first)";
+const HEADING: &str = "Acts (the last ones, oldest first)";
 const MOST_ACTS: usize = 24;
 /// Older ones are forgotten, which keeps the search linear.
 const MOST_JOBS: usize = 8;
@@ -58,7 +58,10 @@ fn act(span: &Span, step: Step) -> Option<String> {
     let verdict = match status.end {
         _ if action.acts.is_empty() => return None,
         End::Ok => "done".to_owned(),
-        End::Hidden | End::Failed if is_confirmed => "the output has".to_owned(),
+        End::Hidden | End::Failed if is_confirmed => match status.exit_code.filter(|&code| code != 0) {
+            Some(code) => format!("the call ended with exit {code}, and its output has"),
+            None => "the output has".to_owned(),
+        },
         End::Hidden if status.exit_code.is_none() => inert(&step.end_with_last_line()),
         _ => return None,
     };

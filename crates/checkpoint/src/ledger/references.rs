@@ -50,9 +50,8 @@ pub fn section(span: &Span, budget: usize) -> Section {
             (Some(step), _) if step.action.work == Work::Delegate && step.status.end == End::Ok => {
                 format!("The report of {}", shorten(&step.action.label, 120))
             }
-            (Some(step), _) => {
-                format!("{}, which the user named, as it was read", named.read_by(step).filter(|it| seen.insert(*it))?)
-            }
+            // Only the file's name is known to match, so the line does not say that the user meant it.
+            (Some(step), _) => format!("{}, as it was read", named.read_by(step).filter(|it| seen.insert(*it))?),
             (_, Some(speech)) => match &speech.source {
                 Source::Extension { custom_type, is_displayed: true } if seen.insert(custom_type) => {
                     format!("An extension's message: {}", opening()?)
@@ -75,5 +74,5 @@ fn skills(span: &Span) -> Option<String> {
         read.filter(|(touch, path)| *touch == Touch::Read && path.ends_with("/SKILL.md")).map(|(_, path)| &**path);
     let mut seen = FxHashSet::default();
     let skills: Vec<_> = called.chain(read).filter(|path| seen.insert(*path)).take(MOST_SKILLS).collect();
-    (!skills.is_empty()).then(|| format!("- Skills loaded, to read again before use: {}", inert(&skills.join(", "))))
+    (!skills.is_empty()).then(|| format!("- Skill files seen, to read again before use: {}", inert(&skills.join(", "))))
 }

@@ -23,6 +23,13 @@ fn commits_pushes_links_and_mail_are_there_as_done() {
 }
 
 #[test]
+fn a_commit_does_not_hide_that_the_push_after_it_failed() {
+    let mut draft = Draft::default();
+    draft.bash("git commit -m 'Fix it' && git push", "[fix 1a2b3c4] Fix it\nfatal: no upstream branch", 128);
+    check(&acts(&draft), &["`git push`: the call ended with exit 128", "[fix 1a2b3c4] Fix it"], &["done"]);
+}
+
+#[test]
 fn a_job_is_listed_with_its_id_until_it_is_stopped() {
     let container = "3f4e5d6c7b8a".repeat(6);
     let mut draft = Draft::default();

@@ -26,7 +26,7 @@ not here, call `session_recall` with a few words or a [ref ID].
 - `cargo test`: exit 101 (the last call) [ref 08d12dfd]
     test backs_off ... FAILED
 
-## Acts (oldest first)
+## Acts (the last ones, oldest first)
 - Left running, and not seen to end: `npm run dev &` [ref 8ff34739]
 
 <read-files>

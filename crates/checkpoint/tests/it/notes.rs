@@ -47,7 +47,7 @@ fn plans_and_reports_are_sent_whole_and_referenced_whatever_follows() {
         let request = draft.writer(Limits { window, ..LIMITS }).request().user;
         assert_eq!(request.matches("with some detail").count(), 30 * 40, "{window}");
     }
-    let present = ["docs/plan.md, which the user named", "The report of subagent", "An extension's message: Step 0"];
+    let present = ["docs/plan.md, as it was read", "The report of subagent", "An extension's message: Step 0"];
     check(section(&draft.digest(), "Worth opening"), &present, &[]);
 }
 
