@@ -18,12 +18,12 @@ type Way = (&'static str, Option<Method>, Option<CompactAt>, Option<RecallScope>
 /// What the set-up offers once a model is picked, the best first.
 const WAYS: [Way; 3] = [
     (
-        "Best memory, least money or quota: compact when it pays; recall old sessions",
+        "Notes, least money or quota: compact when it pays; recall old sessions",
         Some(Method::Verified),
         Some(CompactAt::Auto),
         Some(RecallScope::Project),
     ),
-    ("Best memory: compact only when the window is full", Some(Method::Verified), None, None),
+    ("Notes, most detail: compact only when the window is full", Some(Method::Verified), None, None),
     ("Pi's own summary, with its wait", None, None, None),
 ];
 
