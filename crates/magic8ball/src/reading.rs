@@ -49,7 +49,8 @@ impl<'a> Reading<'a> {
             question = above.trim_end();
         }
         choices.reverse();
-        (choices.len() >= 2).then_some(Self { question, choices, is_sure: true })
+        let is_sure = unbracketed(question).all(|(_, c)| c != '|');
+        (choices.len() >= 2).then_some(Self { question, choices, is_sure })
     }
 
     /// Bars or lines part the choices.
@@ -150,6 +151,7 @@ mod tests {
         for text in [
             "A | B | C",
             "Which? A? | B | C",
+            "Which? A | B\n- 40 users\n- one server",
             "Which? We have 40 users. A | B",
             "Which? Pick one: A | B",
             "Which?\nWe have 40 users.\nA\nB",

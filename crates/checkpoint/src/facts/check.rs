@@ -53,12 +53,14 @@ impl Check {
         let is_operand = |it: &&str| !it.starts_with('-') || matches!(*it, "--test" | "--build" | "--check");
         let operands = || arguments.iter().copied().filter(is_operand);
         let is_builder = BUILDERS.contains(&program);
-        let has_other_verb = !is_builder && operands().take(2).any(|it| OTHER_VERBS.contains(&it));
-        if is_plain(program) || is_probe(program, arguments) || program == "git" || has_other_verb {
-            return None;
-        }
         let listed = |word: &str| WORDS.iter().find(|(_, words)| words.contains(&word)).map(|(check, _)| *check);
         let named = |word: &str| word.split(['/', '\\', ':', '-', '_', '.']).find_map(listed);
+        // After a word that names a check, such a verb is a filter, as in `cargo test add`.
+        let verbs = if named(program).is_some() { &["install"] } else { OTHER_VERBS };
+        let has_other_verb = operands().take(2).take_while(|it| listed(it).is_none()).any(|it| verbs.contains(&it));
+        if is_plain(program) || is_probe(program, arguments) || program == "git" || (has_other_verb && !is_builder) {
+            return None;
+        }
         // The first word that names a kind decides: `cargo test build_works` builds nothing for its own sake.
         let by_argument = || match CARRIERS.contains(&program) {
             true => {

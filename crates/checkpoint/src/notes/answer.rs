@@ -11,8 +11,8 @@ const ALWAYS_ALLOWED: usize = 256;
 /// A chapter has at least one new letter for so many tokens of its record, within these bounds.
 const RECORD_TOKENS_PER_LETTER: usize = 150;
 const LEAST_LETTERS: (usize, usize) = (5, 120);
-/// Under so many headings of its own, a text is a chapter without ours.
-const OWN_HEADINGS: usize = 3;
+/// Under so many headings of its own, a text is a chapter without ours. An agent's closing reply has fewer.
+const OWN_HEADINGS: usize = 5;
 /// The tags in which models put their reasoning.
 const REASONING: &[&str] = &["think", "thinking", "thought", "reasoning", "analysis"];
 
@@ -81,9 +81,15 @@ pub fn read(text: &str, asked: &Asked) -> Result<Answer, Rejection> {
         lessons: under(Kind::Lessons).unwrap_or_default(),
         wishes: under(Kind::Wishes).unwrap_or_default(),
         struck: under(Kind::Struck).unwrap_or_default(),
-        state: under(Kind::State).filter(|state| !state.is_empty()),
-        next_steps: under(Kind::NextSteps),
+        state: under(Kind::State).filter(|text| replaces_earlier(text)),
+        next_steps: under(Kind::NextSteps).filter(|text| replaces_earlier(text)),
     }))
+}
+
+/// A bare heading, or one line that points back, leaves the earlier text in force.
+fn replaces_earlier(text: &str) -> bool {
+    let points_back = ["unchanged", "nochange", "sameas"].iter().any(|start| letters(text).starts_with(start));
+    !text.is_empty() && (text.contains('\n') || !points_back)
 }
 
 /// The text of a merged chapter. It replaces others, so nothing in it is set apart.

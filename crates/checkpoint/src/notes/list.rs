@@ -5,7 +5,7 @@
 use rustc_hash::FxHashSet;
 
 use super::parts::numbered;
-use super::quotes::{Found, UsersWords};
+use super::quotes::{Found, GAP, UsersWords};
 use crate::corrections::Corrections;
 use crate::history::History;
 use crate::section::{Room, Section, cost};
@@ -56,7 +56,8 @@ impl List {
     pub fn of_wishes(wishes: &str, words: &UsersWords, position: usize) -> Self {
         let listed = |(index, text): (usize, String)| {
             // Only what lies word for word in a message is the user's, and the model's wording stays whole beside it.
-            let quote = words.quoted(&text, 0).map(|found| found.quote);
+            let is_most = |found: &Found| 2 * found.key.len() >= letters(&found.quote.words).len();
+            let quote = words.quoted(&text, 0).filter(is_most).map(|found| found.quote);
             let item = Item { number: index + 1, text, quote };
             Listed { item, position, is_wish: true, struck: None, is_gone: false }
         };
@@ -87,7 +88,7 @@ impl List {
         let is_hidden = |quote: &Quote| {
             let edited = history.position(&quote.entry).filter(|at| history.outlines()[*at].hidden_by.is_some());
             let text = |at| history.facts.speech(at).map(|speech| one_line(&speech.text)).unwrap_or_default();
-            edited.is_some_and(|at| !text(at).contains(&quote.words))
+            edited.is_some_and(|at| !quote.words.split(GAP).all(|words| text(at).contains(words)))
         };
         for listed in &mut self.0 {
             let forms = [listed.line(true), listed.line(false), listed.item.text.clone()];
@@ -117,10 +118,12 @@ impl List {
         let says_something = |line: &str| distinct_words(line).iter().filter(|it| !asked.contains(*it)).count() >= 2;
         for line in bullets(proposed.wishes).iter().map(|line| without_number(line)) {
             match words.behind(line) {
-                Some(Found { position, quote, key, rest }) => {
+                Some(Found { position, quote, key, is_whole, rest }) => {
                     let was_listed =
                         |it: &Listed| it.position >= position && said(it).is_some_and(|it| it.contains(&key));
-                    if !wished.iter().any(|it| it.contains(&key)) && !self.0.iter().any(was_listed) {
+                    // "Commit it." is no repeat of "Don't commit it."
+                    let repeats = |it: &String| if is_whole { *it == letters(&quote.words) } else { it.contains(&key) };
+                    if !wished.iter().any(repeats) && !self.0.iter().any(was_listed) {
                         wished.push(letters(&quote.words));
                         items.push((shorten(&rest, NOTE_BYTES).into_owned(), Some(quote)));
                     }
@@ -196,8 +199,11 @@ impl List {
                 quote: None,
             });
         }
-        let quote = words.quoted(reason, listed.position + 1).filter(|found| is_new(&found.quote.words))?.quote;
-        is_new(reason).then_some(Item { number, text: String::new(), quote: Some(quote) })
+        let Found { quote, is_whole, .. } = words.quoted(reason, listed.position + 1)?;
+        let wish = listed.item.quote.as_ref().map_or(&listed.item.text, |quote| &quote.words);
+        let differs =
+            if is_whole { letters(&quote.words) != letters(wish) } else { is_new(reason) && is_new(&quote.words) };
+        differs.then_some(Item { number, text: String::new(), quote: Some(quote) })
     }
 }
 

@@ -68,9 +68,12 @@ pub fn parts(text: &str) -> Vec<Part> {
             part.kind = place.map_or(Kind::Unknown, |place| HEADINGS[place].1);
         }
     }
-    // A lesser heading that we do not know goes on with its part.
+    // What is blocked must not pass for a step to take. A lesser heading that we do not know goes on with its part.
     for at in 1..parts.len() {
-        if parts[at].kind == Kind::Unknown && parts[at].level > top && parts[at - 1].level <= parts[at].level {
+        if HEADINGS[*ASKED.end()..].iter().any(|(name, _)| name.eq_ignore_ascii_case(&parts[at].title)) {
+            parts[at].kind = if parts[at - 1].kind == Kind::State { Kind::State } else { Kind::NextSteps };
+            parts[at].body = parts[at].headed();
+        } else if parts[at].kind == Kind::Unknown && parts[at].level > top && parts[at - 1].level <= parts[at].level {
             let is_pis_plan = parts[at - 1].kind == Kind::NextSteps && parts[at - 1].level > top;
             parts[at].kind = if is_pis_plan { Kind::Unknown } else { parts[at - 1].kind };
             // These stand without their headings, and "Not yet done" must not be lost.

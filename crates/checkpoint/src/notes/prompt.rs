@@ -42,7 +42,7 @@ extension said is a wish.
 ## 6. State
 Where things stand at the end: what is finished, half done, unverified, uncommitted, broken or waiting for an answer.
 ## 7. Next steps
-What remains, in order, with every open item of an agreed plan.";
+What remains, in order, with every open item of an agreed plan. If nothing does, say so.";
 
 const STRUCK: &str = "
 ## 8. Struck
@@ -89,7 +89,7 @@ pub fn chapter(Brief { tokens, has_earlier_notes, has_list, are_words_kept, focu
     };
     let struck = if *has_list { STRUCK } else { "" };
     format!(
-        "Write the notes under these headings. Where there is nothing new for one, give it with no line under it.\n\n\
+        "Write the notes under these headings. Where there is nothing new for one, give it with no line under it, but always fill State and Next steps.\n\n\
         {HEADINGS}{struck}\n\n{earlier}{words_kept}\n{STYLE}\n{focus}\
         Use about {} words: fill them with further specifics rather than stop early, but never pad. Reply with the notes alone.",
         words(*tokens)

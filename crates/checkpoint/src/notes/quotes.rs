@@ -6,11 +6,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
+use super::parts::numbered;
 use crate::corrections::Corrections;
 use crate::history::History;
 use crate::stored::Quote;
 use crate::text::{one_line, sentences};
-use crate::words::{each_word, letters};
+use crate::words::{distinct_words, each_word, letters};
 
 /// Only this much of the user's newest words is searched.
 const SEARCHED_BYTES: usize = 512 << 10;
@@ -21,6 +22,9 @@ const MOST_BYTES: usize = 1200;
 /// A line without a quotation points to a sentence of so many words or more, if it has three quarters of it.
 const LEAST_WORDS: usize = 3;
 const SPEAKER_BYTES: usize = 24;
+const BULLETS: [char; 3] = ['-', '*', '•'];
+/// Between the line that introduces a list and one of its items.
+pub const GAP: &str = " … ";
 const MARKS: &[char] = &['"', '“', '”', '„', '«', '»', '「', '」', '『', '』'];
 
 /// The user's messages and answers, newest first.
@@ -41,6 +45,8 @@ pub struct Found {
     pub quote: Quote,
     /// The letters by which it was found.
     pub key: String,
+    /// Whether those are all the letters of its sentences.
+    pub is_whole: bool,
     /// What else the line says.
     pub rest: String,
 }
@@ -66,7 +72,7 @@ impl UsersWords {
         self.0.iter().find(|said| said.id == id).map(|said| said.position)
     }
 
-    /// The newest words that the line quotes, from the position `from` on.
+    /// The words that the line quotes, from the position `from` on.
     pub fn quoted(&self, line: &str, from: usize) -> Option<Found> {
         // A line without marks may be a quotation by itself, and marks may nest.
         let quotations = line.split(MARKS).skip(usize::from(line.contains(MARKS))).step_by(2);
@@ -75,8 +81,13 @@ impl UsersWords {
         let whole = line.find(MARKS).zip(line.rfind(MARKS)).map(|(first, last)| &line[first..last]);
         whole.into_iter().chain(pieces.into_iter().take(8)).find_map(|piece| {
             let key = Some(letters(piece)).filter(|key| key.len() >= LEAST_LETTERS)?;
-            let mut later = self.0.iter().take_while(|said| said.position >= from);
-            later.find_map(|said| said.found(said.around(&key)?, &key, &without(line, piece)))
+            let later = self.0.iter().take_while(|said| said.position >= from);
+            let holders = later.filter_map(|said| Some((said, said.around(&key)?)));
+            // The newest sentence that it is most of, or else the shortest.
+            let (said, words) = holders.min_by_key(|(_, words)| letters(words).len().max(2 * key.len()))?;
+            // One word in quotation marks is a name.
+            let is_quotation = distinct_words(piece).len() > 1 || letters(words) == key;
+            said.found(words, &key, &without(line, piece)).filter(|_| is_quotation)
         })
     }
 
@@ -117,8 +128,24 @@ impl Said {
         Some(&self.text[start..end])
     }
 
+    /// What introduces the line of `words`, which are a part of the text: an item may stand under "Never do this:".
+    fn lead_in(&self, words: &str) -> Option<&str> {
+        let start = words.as_ptr().addr() - self.text.as_ptr().addr();
+        let (above, _) = self.text[..start].rsplit_once('\n')?;
+        let own = self.text[above.len() + 1..].lines().next()?;
+        let indent = |line: &str| line.len() - line.trim_start().len();
+        let is_item = |line: &str| line.trim_start().starts_with(BULLETS) || numbered(line.trim_start()).0.is_some();
+        let is_of_list =
+            |line: &str| is_item(own) && (indent(line) > indent(own) || (indent(line) == indent(own) && is_item(line)));
+        let line = above.lines().rfind(|line| !line.trim().is_empty() && !is_of_list(line))?;
+        let introduces = line.trim_end_matches([' ', '*']).ends_with([':', '：']) || line.starts_with('#');
+        sentences(line).last().filter(|_| introduces)
+    }
+
     fn found(&self, words: &str, key: &str, rest: &str) -> Option<Found> {
-        let words = one_line(words.trim_start_matches([' ', '-', '*']));
+        let bare = |text: &str| one_line(text.trim_start_matches([' ', '#']).trim_start_matches(BULLETS));
+        let is_whole = letters(words) == key;
+        let words = self.lead_in(words).into_iter().chain([words]).map(bare).collect::<Vec<_>>().join(GAP);
         let rest = rest.trim_start_matches(|c: char| MARKS.contains(&c) || " *:：.,;-–—…".contains(c));
         let rest = if letters(&words).contains(&letters(rest)) { "" } else { rest };
         let quote = Quote { entry: self.id.clone(), words };
@@ -126,6 +153,7 @@ impl Said {
             position: self.position,
             quote,
             key: key.into(),
+            is_whole,
             rest: one_line(rest),
         })
     }

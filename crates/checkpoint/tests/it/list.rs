@@ -30,6 +30,8 @@ fn a_wish_is_the_user_s_whole_sentence_however_the_model_points_to_it() {
             "\"Keep it that way.\" (a model's note: no lock file)",
         ),
         ("Hi.\nYou must never\n  push to main.", "- \"push to main\"", "\"You must never push to main.\""),
+        ("Hi. Never do these:\n- Edit it\n- Push to main", "- \"Push to main\"", "\"Never do these: … Push to main\""),
+        ("- Never:\n  - Push\n- Use tabs", "- \"Use tabs\"", "\"Use tabs\""),
         ("Use pnpm, never npm.", "* Never npm: use pnpm", "\"Use pnpm, never npm.\""),
         ("修好它。不要修改公共接口。谢谢", "- 「不要修改公共接口」", "\"不要修改公共接口。\""),
         ("좋아. 답변은 항상 한국어로 해줘.", "- \"항상 한국어로\"", "\"답변은 항상 한국어로 해줘.\""),
@@ -38,6 +40,23 @@ fn a_wish_is_the_user_s_whole_sentence_however_the_model_points_to_it() {
         let listed = wishes(add(Draft::default().user(said), &format!("## Wishes\n{line}")));
         assert!(listed.starts_with(&format!("- [1] {expected}")), "{listed}");
     }
+}
+
+#[test]
+fn a_wish_is_the_sentence_that_was_quoted_and_not_a_later_one_with_its_words() {
+    let mut draft = Draft::default();
+    draft.user("Use tabs. Never edit files in migrations.").user("Why did you use tabs? Run the migrations.");
+    add(&mut draft, "## Wishes\n- \"Use tabs.\"\n- Never edit files in \"migrations\"");
+    check(&wishes(&draft), &["[1] \"Use tabs.\"", "[2] \"Never edit files in migrations.\""], &["Why", "Run"]);
+}
+
+#[test]
+fn a_plain_reversal_strikes_a_wish_and_takes_its_place() {
+    let mut draft = Draft::default();
+    add(draft.user("Don't commit the lock file."), "## Wishes\n- \"Don't commit the lock file.\"");
+    let answer = "## Wishes\n- \"Commit the lock file.\"\n## Struck\n1: \"Commit the lock file.\"";
+    let listed = wishes(add(draft.user("Commit the lock file."), answer));
+    check(&listed, &["[1] Struck", "[2] \"Commit the lock file.\""], &[]);
 }
 
 #[test]
