@@ -61,9 +61,9 @@ impl Recording {
         self.calls().filter(Call::is_step).map(|call| prompt(call.usage)).collect()
     }
 
-    /// The conversation's requests, on every branch and at any time.
+    /// The conversation's requests that count, on every branch.
     pub fn requests(&self) -> impl Iterator<Item = &Usage> {
-        self.calls().chain(self.calls_aside()).filter(Call::is_step).map(|call| call.usage)
+        self.calls().chain(self.calls_aside()).filter(|call| call.is_step() && call.is_paid_here).map(|call| call.usage)
     }
 
     /// The number of compactions on the branch.

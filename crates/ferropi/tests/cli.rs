@@ -296,6 +296,39 @@ fn subagents_count_once_whether_in_a_result_or_in_a_file_or_both() {
 }
 
 #[test]
+fn a_subagent_counts_once_as_a_fork_beside_a_fork_and_as_a_tools_usage() {
+    let header = r#""parentSession":"/old/s.jsonl","timestamp":"2026-02-01T00:00:00.000Z""#;
+    let forked = |draft: &Draft| draft.file("/repo").replacen(r#""timestamp":"2026-01-01T00:00:00.000Z""#, header, 1);
+    let total = |parent: &Draft, child: String, has_fork: bool| {
+        let place = Place::with(&parent.file("/repo"));
+        fs::create_dir_all(place.0.path().join("s/run")).unwrap();
+        fs::write(place.0.path().join("s/run/session.jsonl"), child).unwrap();
+        fs::write(place.0.path().join("fork.jsonl"), if has_fork { forked(parent) } else { String::new() }).unwrap();
+        let line = if has_fork { "bill ." } else { "bill s.jsonl" };
+        (place.json(line)["total"].as_f64().unwrap() * 100.0).round()
+    };
+    let child = || priced(10).file("/repo");
+    assert_eq!(total(&priced(10), forked(&priced(10)), false), 11.0);
+    let expected = total(&priced(1), child(), false);
+    let usage = |cost: Value| json!({"input": 0, "output": 1_000, "cacheRead": 45_000, "cost": cost});
+    let details = json!({"results": [{"usage": usage(json!(0.11))}]});
+    let mut result = json!({"role": "toolResult", "toolName": "subagent", "details": details, "timestamp": 1});
+    assert_eq!(total(priced(1).message(result.clone()), child(), true), expected);
+    result["usage"] = usage(json!({"total": 0.11}));
+    assert_eq!(total(priced(1).message(result), child(), false), expected);
+}
+
+#[test]
+fn subagents_with_no_price_and_the_start_of_a_period_are_named() {
+    let details = json!({"results": [{"model": "glm", "usage": {"input": 9_000, "cost": 0}}]});
+    let result = json!({"role": "toolResult", "toolName": "subagent", "details": details});
+    let place = Place::with(&priced(1).message(result).file("/repo"));
+    let text = place.run("bill s.jsonl").1;
+    assert!(text.contains("1 of the subagents' calls have no price") && text.contains("glm"), "{text}");
+    assert!(Place::with(&priced(1).file("/repo")).run("bill s.jsonl --since 1d").1.contains(" since 20"));
+}
+
+#[test]
 fn both_of_two_entries_on_one_line_are_read() {
     let file = priced(3).file("/repo");
     let (last_line, place) = (file.trim_end().rfind('\n').unwrap(), Place::with(""));

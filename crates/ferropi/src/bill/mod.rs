@@ -49,6 +49,8 @@ struct Bill {
     project: String,
     time: Option<u64>,
     recording: Recording,
+    /// The sums by which a tool's result may report it as a subagent's run.
+    run: [u64; 3],
     auto: Replay,
 }
 
@@ -65,7 +67,7 @@ pub fn run(args: &Args) -> Result<Output> {
     };
     if !is_many {
         let mut bills = vec![Bill::of(&paths[0], session::read(&paths[0])?, &[], args)];
-        bills.extend(read_all(&find::of_subagents(&paths[0]), &[], args));
+        bills.extend(read_all(&find::of_subagents(&paths[0]), &paths[..1], args));
         return Ok(report::of_one(&subagents::count_once(bills)[0], args));
     }
     // A file that has not changed since then holds nothing newer.
@@ -87,10 +89,11 @@ fn read_all(paths: &[PathBuf], among: &[PathBuf], args: &Args) -> Vec<Bill> {
 impl Bill {
     fn of(path: &Path, session: pi_session::file::Session, among: &[PathBuf], args: &Args) -> Self {
         let mut recording = session::recording(&session, among);
+        let run = subagents::fingerprint(recording.requests());
         recording.began_ms = recording.began_ms.max(args.since);
         let notes_from = args.summariser_price.clone().map_or(NotesFrom::CachedPrompt, NotesFrom::PackedView);
         let auto = recording.replay(&Alternative::Auto(notes_from), args.window.map(Reported));
-        Self { path: path.into(), project: session.cwd, time: session.time, recording, auto }
+        Self { path: path.into(), project: session.cwd, time: session.time, recording, run, auto }
     }
 
     /// What the whole session would have cost under `auto`.

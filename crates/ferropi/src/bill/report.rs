@@ -4,6 +4,7 @@ use std::slice;
 
 use bill::{MissCause, Payment, Spent};
 use pi_common::text::{bar, count, dollars, label};
+use pi_session::Purpose;
 use schedule::REREAD;
 use serde_json::{Value, json};
 
@@ -26,11 +27,11 @@ struct Report {
 pub fn of_one(bill: &Bill, args: &Args) -> Output {
     let (bills, sizes) = (slice::from_ref(bill), bill.recording.sizes());
     let requests = payments(bills).filter(|(_, payment)| payment.is_request).count();
-    let mut report = Report::new(bills, &format!("for {requests} requests"), session_json(bill), args);
+    let mut report = Report::new(bills, &format!("for {requests} requests{}", since(args)), session_json(bill), args);
     report.json["sizes"] = sizes.iter().map(|size| size.0).collect();
     report.json["auto"]["sizes"] = bill.auto.sizes.iter().map(|size| size.0).collect();
     if payments(bills).next().is_none() {
-        report.paragraphs = vec!["No usage is recorded in this session.".into()];
+        report.paragraphs = vec![format!("No usage is recorded in this session{}.", since(args))];
     } else if !sizes.is_empty() {
         report.paragraphs.push(format!(
             "The context's size, and compactions\n  ░ as it was: {}   █ with compactAt auto: {}\n{}",
@@ -50,7 +51,7 @@ pub fn of_many(mut bills: Vec<Bill>, args: &Args) -> Output {
         "total": spent.total(), "spent": spent, "auto": {"total": bills.iter().map(Bill::with_auto).sum::<f64>()},
         "sessions": bills.iter().map(session_json).collect::<Vec<_>>(),
     });
-    let since = args.since.map_or(String::new(), |since| format!(" since {}", local_time(Some(since))));
+    let since = since(args);
     let mut report = Report::new(&bills, &format!("in {} sessions{since}", bills.len()), json, args);
     if payments(&bills).next().is_none() {
         report.paragraphs = vec![format!("No usage is recorded{since}.")];
@@ -83,12 +84,18 @@ impl Report {
 
     fn add_unpriced(&mut self, bills: &[Bill]) {
         let requests = || payments(bills).filter(|(_, payment)| payment.is_request);
-        let models = groups(requests().filter(|(_, payment)| payment.usage.total_cost <= 0.0), By::Model);
+        let is_delegated = |payment: &Payment| payment.usage.purpose == Purpose::Subagent;
+        let calls =
+            || payments(bills).filter(|(_, it)| (it.is_request || is_delegated(it)) && it.usage.total_cost <= 0.0);
+        let models = groups(calls(), By::Model);
         let unpriced: usize = models.iter().map(|model| model.requests).sum();
         self.json["unpriced"] = groups::json(&models);
-        if unpriced > 0 {
-            let all = requests().count();
-            let title = format!("{unpriced} of {all} requests have no price, and are in no sum of dollars");
+        if !models.is_empty() {
+            let own = (unpriced > 0).then(|| format!("{unpriced} of {} requests", requests().count()));
+            let delegated = calls().filter(|(_, it)| is_delegated(it)).count();
+            let delegated = (delegated > 0).then(|| format!("{delegated} of the subagents' calls"));
+            let which = own.into_iter().chain(delegated).collect::<Vec<_>>().join(" and ");
+            let title = format!("{which} have no price, and are in no sum of dollars");
             self.paragraphs.push(format!("{title}\n{}", groups::table(&models)));
         }
     }
@@ -128,6 +135,10 @@ impl From<Report> for Output {
     fn from(Report { paragraphs, json }: Report) -> Self {
         Self { text: paragraphs.join("\n\n"), json, code: 0 }
     }
+}
+
+fn since(args: &Args) -> String {
+    args.since.map_or(String::new(), |since| format!(" since {}", local_time(Some(since))))
 }
 
 fn payments(bills: &[Bill]) -> impl Iterator<Item = (&Bill, Payment<'_>)> {
