@@ -1,6 +1,6 @@
 //! What we listen to, and where each event goes.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -16,7 +16,7 @@ use crate::config::{FLAG, Plan, Sources};
 use crate::events::{Hook, Idle, Steps, Tree, listen};
 use crate::models::{Category, Summariser, describe};
 use crate::report::{NAME, tell};
-use crate::session::{Choices, Intent, Label, OwnEntry};
+use crate::session::{Choices, Intent, Label, OwnEntry, load_tools};
 use crate::state::State;
 use crate::ui::{Recall, commands, label, recall};
 
@@ -44,6 +44,8 @@ pub struct CompactionModel {
     tree: Tree,
     recall: Recall,
     has_taken_over: Cell<bool>,
+    /// Those that a hand-off brought, until they are loaded or its first run is over.
+    waiting_tools: RefCell<Vec<String>>,
 }
 
 /// What earlier checkpoints still need of us, whatever the plan is now.
@@ -66,6 +68,7 @@ impl Extension for CompactionModel {
             tree: Tree::new(state.clone()),
             recall: Recall::default(),
             has_taken_over: Cell::default(),
+            waiting_tools: RefCell::default(),
             hook,
             state,
         }
@@ -95,6 +98,7 @@ impl Extension for CompactionModel {
 
     async fn event(self: Rc<Self>, name: String, event: Data, ctx: Rc<dyn Context>) -> Option<Data> {
         let mut result = None;
+        load_tools(&*self.state.pi, &mut self.waiting_tools.borrow_mut());
         match name.as_str() {
             "session_before_compact" => result = self.hook.before_compact(&event, &*ctx).await,
             "session_before_tree" => result = self.tree.before(&event, &*ctx).await,
@@ -103,6 +107,7 @@ impl Extension for CompactionModel {
             "agent_before_settle" => result = self.steps.after_refusal(&event, &ctx).await,
             "message_end" => self.steps.after_message(&event.get("message"), &*ctx).await,
             "agent_settled" => {
+                self.waiting_tools.take();
                 self.hook.catch_up(Moment::Idle, &*ctx).await;
                 self.idle.after_run(&ctx).await;
             }
@@ -162,8 +167,12 @@ impl CompactionModel {
 
     /// A hand-off's entries come after the session's start, so whatever we hear of next looks for them.
     async fn take_over(&self, ctx: &dyn Context) {
-        if !self.has_taken_over.get() && Choices::take_over(&*self.state.pi, ctx).await {
+        if !self.has_taken_over.get()
+            && let Some(mut tools) = Choices::take_over(&*self.state.pi, ctx).await
+        {
             self.has_taken_over.set(true);
+            load_tools(&*self.state.pi, &mut tools);
+            self.waiting_tools.replace(tools);
         }
     }
 

@@ -77,9 +77,24 @@ pub fn id_in_name(path: &Path) -> String {
     name.split_once("Z_").map_or(&*name, |(_, id)| id).to_owned()
 }
 
+/// The sessions of the current folder, or else of the nearest one above it that has any.
 fn of_project() -> Result<Vec<PathBuf>> {
-    let cwd = std::env::current_dir()?;
-    if let Some(folder) = chosen_folder()? {
+    let (cwd, home) = (std::env::current_dir()?, std::env::home_dir());
+    for folder in cwd.ancestors() {
+        // What was done in the home folder is no project's.
+        if folder != cwd && home.as_ref().is_some_and(|home| home.starts_with(folder)) {
+            break;
+        }
+        let found = started_in(folder)?;
+        if !found.is_empty() || folder.join(".git").exists() {
+            return Ok(found);
+        }
+    }
+    Ok(Vec::new())
+}
+
+fn started_in(cwd: &Path) -> Result<Vec<PathBuf>> {
+    if let Some(folder) = chosen_folder(cwd)? {
         // Such a folder holds the sessions of every project.
         let is_ours = |path: &PathBuf| header(path).is_some_and(|header| header["cwd"].as_str() == cwd.to_str());
         return Ok(in_folder(&folder).into_iter().filter(is_ours).collect());
@@ -89,8 +104,8 @@ fn of_project() -> Result<Vec<PathBuf>> {
     Ok(in_folder(&agent_folder()?.join("sessions").join(format!("--{name}--"))))
 }
 
-/// Where the user has told Pi to keep sessions, if anywhere.
-fn chosen_folder() -> Result<Option<PathBuf>> {
+/// Where the user has told Pi to keep the sessions that start in `cwd`, if anywhere.
+fn chosen_folder(cwd: &Path) -> Result<Option<PathBuf>> {
     let setting = |folder: PathBuf| {
         let text = fs::read_to_string(folder.join("settings.json")).ok()?;
         let settings: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
@@ -98,9 +113,9 @@ fn chosen_folder() -> Result<Option<PathBuf>> {
     };
     let agent = agent_folder()?;
     variable("PI_CODING_AGENT_SESSION_DIR")
-        .or_else(|| setting(".pi".into()))
+        .or_else(|| setting(cwd.join(".pi")))
         .or_else(|| setting(agent))
-        .map(expanded)
+        .map(|folder| Ok(cwd.join(expanded(folder)?)))
         .transpose()
 }
 
@@ -117,7 +132,7 @@ fn with_id(start: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn sessions_folder() -> Result<PathBuf> {
-    Ok(chosen_folder()?.unwrap_or(agent_folder()?.join("sessions")))
+    Ok(chosen_folder(Path::new(""))?.unwrap_or(agent_folder()?.join("sessions")))
 }
 
 fn in_folder(folder: &Path) -> Vec<PathBuf> {

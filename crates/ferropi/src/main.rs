@@ -5,7 +5,6 @@ mod config;
 mod digest;
 mod find;
 mod inspect;
-mod lineage;
 mod many;
 mod output;
 mod recall;

@@ -3,16 +3,19 @@
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
+use std::task::{self, Poll, Waker};
 
 use anyhow::{Context, Result, ensure};
 use bill::Recording;
 use checkpoint::History;
+use checkpoint::handoff::{Lineage, Link};
 use indicatif::ProgressBar;
+use pi_common::text::sanitise;
 use pi_session::Entry;
 use pi_session::file::{self, MAX_FILE_BYTES};
 
+use crate::find;
 use crate::many::{self, size};
-use crate::{find, lineage};
 
 const MOST_WARNINGS: usize = 10;
 
@@ -39,7 +42,7 @@ impl Source {
 
 pub fn load(path: &Path) -> Result<Session> {
     let mut session = read(path)?;
-    session.branch = lineage::with_parents(session.branch, open);
+    session.branch = with_parents(session.branch);
     let progress = many::progress(size(path)).with_message("Indexing");
     progress.set_length(session.branch.len() as u64);
     let mut history = History::new(&session.cwd);
@@ -48,6 +51,33 @@ pub fn load(path: &Path) -> Result<Session> {
         progress.inc(1);
     }
     Ok(Session { entries: session.branch, history, progress })
+}
+
+/// A branch after those that it was handed off from.
+fn with_parents(own: Vec<Entry>) -> Vec<Entry> {
+    let read = async |link: &Link| {
+        let session = file::parse_to(open(Path::new(&link.parent)).ok()?, &link.leaf).ok()?;
+        (session.id == link.session_id).then_some(session.branch)
+    };
+    let mut lineage = finished(Lineage::of(&own, read));
+    if let Some(parent) = &lineage.missing {
+        eprintln!("warning: this session was handed off from {}, which cannot be read whole", sanitise(parent));
+    }
+    let mut entries = std::mem::take(&mut lineage.entries);
+    entries.extend(own);
+    for at in 0..entries.len() {
+        let (earlier, later) = entries.split_at_mut(at + 1);
+        lineage.interpret(&mut earlier[at], later.first());
+    }
+    entries
+}
+
+/// The result of work that Pi would wait for, and that here only blocks on the disk.
+pub fn finished<T>(work: impl Future<Output = T>) -> T {
+    match std::pin::pin!(work).poll(&mut task::Context::from_waker(Waker::noop())) {
+        Poll::Ready(done) => done,
+        Poll::Pending => unreachable!("reading from the disk never waits"),
+    }
 }
 
 impl Session {

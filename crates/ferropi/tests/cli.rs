@@ -39,7 +39,7 @@ impl Place {
         let cwd = self.0.path().canonicalize().unwrap().to_string_lossy().into_owned();
         let folder = self.0.path().join(format!("sessions/--{}--", cwd[1..].replace('/', "-")));
         let path = folder.join(format!("2026-01-01T00-00-00-000Z_{id}.jsonl"));
-        fs::create_dir_all(folder).and_then(|()| fs::write(&path, in_pi_s_order(draft).file(&cwd))).unwrap();
+        fs::create_dir_all(folder).and_then(|()| fs::write(&path, draft.file(&cwd).replacen("draft", id, 1))).unwrap();
         let changed = SystemTime::UNIX_EPOCH + Duration::from_secs(day * 86_400);
         fs::File::options().write(true).open(path).unwrap().set_modified(changed).unwrap();
         self
@@ -48,15 +48,6 @@ impl Place {
     fn json(&self, line: &str) -> Value {
         serde_json::from_str(&self.run(&format!("{line} --json")).1).unwrap()
     }
-}
-
-fn in_pi_s_order(draft: &Draft) -> Draft {
-    let reorder = |line: &Value| {
-        let mut ordered = json!({"type": 0, "id": 0, "parentId": 0, "timestamp": 0});
-        line.as_object().unwrap().iter().for_each(|(key, value)| ordered[key] = value.clone());
-        ordered
-    };
-    Draft { lines: draft.lines.iter().map(reorder).collect() }
 }
 
 fn session() -> String {
@@ -367,4 +358,21 @@ fn a_hand_off_reaches_back_into_its_parent_up_to_the_leaf() {
         digest.contains("The old checkpoint") && !digest.contains("title") && warning.contains("s.jsonl"),
         "{digest}"
     );
+}
+
+#[test]
+fn sessions_are_found_from_a_subfolder_named_and_grouped_by_hand_off() {
+    let place = Place::with("");
+    let (mut first, mut child) = (Draft::default(), Draft::default());
+    first.user("Import").entry(json!({"type": "session_info", "name": "The importer"}));
+    child
+        .user("Hand-off: refunds")
+        .custom("ferropi.handoff", json!({"version": 1, "parent": "", "sessionId": "aaaa", "leaf": ""}));
+    place.store("aaaa", 1, &first).store("bbbb", 2, Draft::default().user("Other")).store("cccc", 3, &child);
+    fs::create_dir(place.0.path().join("src")).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ferropi"));
+    command.arg("sessions").current_dir(place.0.path().join("src")).env("PI_CODING_AGENT_DIR", place.0.path());
+    let listed = String::from_utf8(command.output().unwrap().stdout).unwrap();
+    let ends = ["request", "Hand-off: refunds", "└ from: The importer", "Other", "", ": pi --session cccc"];
+    assert!(listed.lines().count() == 6 && listed.lines().zip(ends).all(|(line, end)| line.ends_with(end)), "{listed}");
 }

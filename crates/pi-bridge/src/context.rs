@@ -1,5 +1,6 @@
 //! Pi's context of one event, command or tool call.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -11,7 +12,7 @@ use serde_json::{Value, json};
 use crate::catalog::{JsCatalog, model};
 use crate::js::{Js, args};
 use crate::paint::Painter;
-use crate::runtime::{Callback, host, promise};
+use crate::runtime::{Callback, host};
 
 pub struct JsContext(pub Js);
 
@@ -45,6 +46,10 @@ impl Context for JsContext {
 
     fn session_file(&self) -> Option<String> {
         self.session("getSessionFile", args![]).text()
+    }
+
+    fn session_name(&self) -> Option<String> {
+        self.session("getSessionName", args![]).text()
     }
 
     fn cwd(&self) -> String {
@@ -152,12 +157,23 @@ impl Context for JsContext {
     }
 
     async fn new_session(&self, session: NewSession) -> Result<bool, Thrown> {
-        let NewSession { parent, entries, notice, editor_text, prompt } = session;
+        let NewSession { parent, entries, notice, editor_text, prompt, if_unsaved } = session;
+        let is_saved = Rc::new(Cell::new(false));
+        let (was_saved, way_back) = (is_saved.clone(), parent.clone());
+        // If this threw, Pi would be left with no session.
         let setup = Callback::new(move |manager| {
-            let appended = entries.iter().try_for_each(|entry| append(&manager[0], entry).map(drop));
-            promise(async { appended.map(|()| Js::default()) })
+            is_saved.set(entries.iter().all(|entry| append(&manager[0], entry).is_ok()));
+            if !is_saved.get() {
+                let _ = host().at("files").try_call("remove", &[manager[0].call("getSessionFile", args![])]);
+            }
+            Js::default()
         });
+        let back_again = Callback::new(move |ctx| ctx[0].at("ui").call("notify", args![if_unsaved.as_str(), "error"]));
         let with_session = Callback::new(move |ctx| {
+            if !was_saved.get() {
+                let options = Js::default().with("withSession", back_again.function().data());
+                return ctx[0].call("switchSession", args![way_back.clone(), &options]);
+            }
             let ui = ctx[0].at("ui");
             notice.iter().for_each(|text| _ = ui.call("notify", args![text.as_str(), "info"]));
             editor_text.iter().for_each(|text| _ = ui.call("setEditorText", args![text.as_str()]));
@@ -235,6 +251,7 @@ fn append(manager: &Js, entry: &NewEntry) -> Result<Js, Js> {
             "appendCustomMessageEntry",
             args![custom_type.as_str(), content.as_str(), *display, Js::of(details)],
         ),
+        NewEntry::Name(name) => manager.try_call("appendSessionInfo", args![name.as_str()]),
         NewEntry::User(text) => {
             let content = json!([{"type": "text", "text": text}]);
             let message = json!({"role": "user", "content": content, "timestamp": js_sys::Date::now()});

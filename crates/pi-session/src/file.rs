@@ -27,6 +27,8 @@ pub struct Session {
     pub time: Option<u64>,
     /// The file of the session that it was forked or handed over from, or empty.
     pub parent: String,
+    /// The name that the user gave it, or empty.
+    pub name: String,
     /// The folder that Pi ran in.
     pub cwd: String,
     /// The branch that ends at the file's last entry, root first.
@@ -150,6 +152,11 @@ impl Tree {
             let own = &text[std::mem::replace(&mut start, lines.byte_offset())..lines.byte_offset()];
             match line {
                 Ok(line) if line.kind == "session" => self.header(&serde_json::from_str(own).unwrap_or_default()),
+                Ok(line) if line.kind == "session_info" => {
+                    let info: Value = serde_json::from_str(own).unwrap_or_default();
+                    self.session.name = info["name"].as_str().unwrap_or_default().trim().to_owned();
+                    self.entry(number, line);
+                }
                 Ok(line) if !line.kind.is_empty() => self.entry(number, line),
                 _ => {
                     self.count += 1;

@@ -54,7 +54,7 @@ pub enum Touch {
     Lost,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Status {
     pub end: End,
     /// The exit code, if it is known and not 0.

@@ -9,7 +9,7 @@ mod output;
 pub mod paths;
 mod shell;
 pub mod speech;
-mod status;
+pub mod status;
 pub mod todo;
 pub mod tools;
 

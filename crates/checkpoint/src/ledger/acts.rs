@@ -1,14 +1,18 @@
 //! What was done beyond the working files: Git, links that were made, jobs, and the todo list.
 
 use crate::facts::action::{End, Step};
+use crate::handoff;
 use crate::section::{Room, Section, cost};
 use crate::span::Span;
 use crate::text::{inert, one_line, shorten};
 
 const HEADING: &str = "Acts (the last ones, oldest first)";
-const MOST_ACTS: usize = 24;
+pub const TODOS: &str = "Todo list, as it last stood";
+pub const EARLIER_TODOS: &str =
+    "Todo list of the earlier session (the tool does not have it: add the open items again)";
+pub const MOST_ACTS: usize = 24;
 /// Older ones are forgotten, which keeps the search linear.
-const MOST_JOBS: usize = 8;
+pub const MOST_JOBS: usize = 8;
 
 struct Job<'a> {
     step: Step<'a>,
@@ -34,12 +38,13 @@ pub fn section(span: &Span, budget: usize) -> Section {
 
 /// The todo list as it last stood. Open items have the first claim on the room.
 pub fn todos(span: &Span, budget: usize) -> Section {
-    const HEADING: &str = "Todo list, as it last stood";
     let list = |at: usize| Some((at, span.facts.todos(at)?));
     let Some((position, todos)) = (span.start..span.history.len()).rev().find_map(list) else {
         return Section::default();
     };
-    let mut room = Room::under(HEADING, budget);
+    let is_earlier = span.history.own_entries(handoff::CUSTOM_TYPE).next_back() > Some(position);
+    let heading = if is_earlier { EARLIER_TODOS } else { TODOS };
+    let mut room = Room::under(heading, budget);
     let mut items = vec![String::new(); todos.len()];
     for is_done in [false, true] {
         for (todo, slot) in todos.iter().zip(&mut items).filter(|(todo, _)| todo.is_done == is_done) {
@@ -49,7 +54,7 @@ pub fn todos(span: &Span, budget: usize) -> Section {
             }
         }
     }
-    Section::whole(HEADING, items)
+    Section::whole(heading, items)
 }
 
 fn act(span: &Span, step: Step) -> Option<String> {

@@ -7,7 +7,7 @@ use crate::stored::Kept;
 use crate::text::{counted, inert, shorten};
 
 const HEADING: &str = "Checks (the last runs up to this checkpoint, oldest first)";
-const MOST_RUNS: usize = 6;
+pub const MOST_RUNS: usize = 6;
 
 /// The section, and what became of the failures among those runs.
 pub fn section(span: &Span, budget: usize) -> (Section, Kept) {

@@ -6,6 +6,7 @@ mod classifier;
 mod commands;
 mod controls;
 mod excerpt;
+mod handoff;
 mod history;
 mod ledger;
 mod list;

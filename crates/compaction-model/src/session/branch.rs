@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 
 use bill::Recording;
-use checkpoint::{History, handoff};
+use checkpoint::History;
+use checkpoint::handoff::{CARRIED_TYPE, Stored, link_of};
 use pi_common::host::{Context, Data};
 use pi_session::{Body, Entries, Entry, Message, Role};
 use schedule::{Head, Item, Kind, Reported};
 use serde::de::DeserializeOwned;
 
 use super::draft::OwnEntry;
-use super::lineage::{Handoff, Lineage, link_of};
+use super::lineage::{Handoff, Lineage, PiEntry};
 
 /// Up to here, following parents is cheaper than having Pi list the branch.
 const LONGEST_WALK: usize = 64;
@@ -21,11 +22,12 @@ pub struct Branch {
     /// This session's own model calls.
     pub recording: Recording,
     /// Pi's own entries, after those of the lineage. Their text stays on its side, and the history may lag behind.
-    entries: Vec<Data>,
+    entries: Vec<PiEntry>,
     link: Option<Handoff>,
     /// How many entries are the lineage's.
     inherited: usize,
-    missing_parent: Option<String>,
+    /// Without its entries.
+    lineage: Lineage,
 }
 
 impl Branch {
@@ -34,7 +36,7 @@ impl Branch {
     }
 
     pub fn raw(&self, position: usize) -> &Data {
-        &self.entries[position]
+        &self.entries[position].0
     }
 
     /// The position of this session's first entry.
@@ -44,7 +46,7 @@ impl Branch {
 
     /// The file of an earlier session that this one should reach back into, and cannot.
     pub fn missing_parent(&self) -> Option<&str> {
-        self.missing_parent.as_deref()
+        self.lineage.missing.as_deref()
     }
 
     /// The id of the last compaction entry.
@@ -97,12 +99,12 @@ impl Branch {
 
     /// A message as the model sees it now, and Pi's own form of its content.
     pub fn shown(&self, position: usize) -> Option<(Message, Data)> {
-        let entry = &self.entries[position];
+        let entry = self.raw(position);
         let Body::Message(message) = entry.entry().body else { return None };
         let Some(edit) = self.history.edits().iter().rfind(|edit| edit.target == position) else {
             return Some((message, entry.get("message").get("content")));
         };
-        let edit = &self.entries[edit.position];
+        let edit = self.raw(edit.position);
         let Body::ContextEdit { replacement, .. } = edit.entry().body else { return None };
         Some((Message { content: replacement?, ..message }, edit.get("replacement").get("content")))
     }
@@ -133,19 +135,18 @@ impl Branch {
         schedule::EntrySizes::new(head, items)
     }
 
-    /// Takes note of Pi's entries, without indexing them. Fails with the branch's link if that has changed: then
+    /// Takes note of Pi's entries, without indexing them. Fails with the branch if its link has changed: then
     /// [`start_from`](Self::start_from) must come first.
-    pub(super) fn follow(&mut self, ctx: &dyn Context) -> Result<(), Option<Handoff>> {
+    pub(super) fn follow(&mut self, ctx: &dyn Context) -> Result<(), Vec<PiEntry>> {
         let (shared, added) = match self.walk_back(ctx) {
             Some(found) => found,
             None => {
-                let mut entries = ctx.branch().items();
-                let link = link_of(&entries);
-                if link != self.link {
-                    return Err(link);
+                let mut entries: Vec<_> = ctx.branch().items().into_iter().map(PiEntry).collect();
+                if link_of(&entries).map(|(_, link)| link) != self.link {
+                    return Err(entries);
                 }
                 let shared =
-                    entries.iter().rposition(|entry| self.position(entry).is_some()).map_or(0, |last| last + 1);
+                    entries.iter().rposition(|entry| self.position(&entry.0).is_some()).map_or(0, |last| last + 1);
                 (self.inherited + shared, entries.split_off(shared))
             }
         };
@@ -161,10 +162,12 @@ impl Branch {
         Ok(())
     }
 
-    pub(super) fn start_from(&mut self, Lineage { link, entries, missing }: Lineage) {
+    pub(super) fn start_from(&mut self, own: &[PiEntry], mut lineage: Lineage) {
+        let link = link_of(own).map(|(_, link)| link);
         // Another task may have read it meanwhile.
         if link != self.link {
-            *self = Self { link, inherited: entries.len(), entries, missing_parent: missing, ..Self::default() };
+            let entries = std::mem::take(&mut lineage.entries);
+            *self = Self { link, inherited: entries.len(), entries, lineage, ..Self::default() };
         }
     }
 
@@ -183,7 +186,7 @@ impl Branch {
     }
 
     /// How many entries we already have, and the rest, if they are few.
-    fn walk_back(&self, ctx: &dyn Context) -> Option<(usize, Vec<Data>)> {
+    fn walk_back(&self, ctx: &dyn Context) -> Option<(usize, Vec<PiEntry>)> {
         // A hand-off's entries are added after its session has started.
         let has_begun = self.history.outlines().iter().skip(self.inherited).any(|outline| outline.role.is_some());
         let (mut entry, mut added) = (ctx.leaf().filter(|_| has_begun)?, Vec::new());
@@ -195,7 +198,7 @@ impl Branch {
                 return keeps_link.then_some((position + 1, added));
             }
             let parent = ctx.entry(&entry.get("parentId").text()?)?;
-            added.push(std::mem::replace(&mut entry, parent));
+            added.push(PiEntry(std::mem::replace(&mut entry, parent)));
         }
         None
     }
@@ -207,17 +210,7 @@ impl Branch {
 
     /// Whether the entry comes right after a link. That is the hand-off's checkpoint.
     fn is_handoff(&self, position: usize) -> bool {
-        position > 0 && self.is_link(position - 1)
-    }
-
-    fn is_link(&self, position: usize) -> bool {
-        let entry = self.entries.get(position).filter(|_| self.link.is_some());
-        entry.is_some_and(|entry| entry.has("customType", Handoff::CUSTOM_TYPE))
-    }
-
-    fn is_orphan(&self, position: usize) -> bool {
-        let first_link = || self.history.own_entries(Handoff::CUSTOM_TYPE).next();
-        self.missing_parent.is_some() && self.is_handoff(position) && first_link() == Some(position - 1)
+        position > 0 && self.link.is_some() && self.entries[position - 1].is_custom(Handoff::CUSTOM_TYPE)
     }
 }
 
@@ -232,14 +225,17 @@ impl Entries for Branch {
     }
 
     fn get(&self, index: usize) -> Cow<'_, Entry> {
-        let mut entry = self.entries[index].entry();
+        let stored = &self.entries[index];
+        if self.link.is_some() && stored.is_custom(CARRIED_TYPE) {
+            // It is large, and the lineage has taken what is needed of it.
+            return Cow::Owned(Entry { id: stored.id(), ..Entry::default() });
+        }
+        let mut entry = stored.0.entry();
         if index < self.inherited && entry.message().is_some_and(|message| message.role == Role::System) {
             // An earlier session's prompt is no part of this context.
             entry.body = Body::Other;
-        } else if entry.message().is_some() && self.is_link(index + 1) {
-            handoff::hide_title(&mut entry.body);
-        } else if self.is_orphan(index) {
-            handoff::carry_whole(&mut entry.body);
+        } else if self.link.is_some() {
+            self.lineage.interpret(&mut entry, self.entries.get(index + 1));
         }
         Cow::Owned(entry)
     }

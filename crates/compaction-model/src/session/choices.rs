@@ -15,6 +15,9 @@ pub struct Choices {
     model: Option<Selection>,
     thinking: Level,
     summariser: Overrides,
+    /// The tools that Pi offers only once they are loaded, and that were.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<String>,
 }
 
 impl OwnEntry for Choices {
@@ -24,11 +27,16 @@ impl OwnEntry for Choices {
 impl Choices {
     pub fn now(pi: &dyn Pi, ctx: &dyn Context) -> Self {
         let model = ctx.model().as_ref().map(Model::selection);
-        Self { model, thinking: pi.thinking_level(), summariser: Overrides::read(pi) }
+        let all = pi.tools().items();
+        let on_demand = all.iter().filter(|tool| tool.has("exposure", "deferred") || tool.has("exposure", "codemode"));
+        let active = pi.active_tools();
+        let tools = on_demand.filter_map(|tool| tool.get("name").text()).filter(|name| active.contains(name)).collect();
+        Self { model, thinking: pi.thinking_level(), summariser: Overrides::read(pi), tools }
     }
 
-    /// Makes them again, if the session has just been opened with them. False while it is too early to tell.
-    pub async fn take_over(pi: &dyn Pi, ctx: &dyn Context) -> bool {
+    /// Makes them again, if the session has just been opened with them, and gives the tools to [load](load_tools).
+    /// `None` while it is too early to tell.
+    pub async fn take_over(pi: &dyn Pi, ctx: &dyn Context) -> Option<Vec<String>> {
         let mut has_begun = false;
         let is_after_the_last_message = |entry: &Data| {
             has_begun = entry.has("type", "message") || entry.has("type", "compaction");
@@ -36,9 +44,10 @@ impl Choices {
         };
         let latest: Vec<_> = newest_first(ctx).take_while(is_after_the_last_message).collect();
         let entry = latest.iter().find(|entry| entry.has("customType", Self::CUSTOM_TYPE));
-        let Some(Self { model, thinking, summariser }) = entry.and_then(|it| Self::from_data(&it.get("data").json()))
+        let Some(Self { model, thinking, summariser, tools }) =
+            entry.and_then(|it| Self::from_data(&it.get("data").json()))
         else {
-            return has_begun;
+            return has_begun.then(Vec::new);
         };
         Overrides::change(pi, |overrides| *overrides = summariser);
         let has_chosen_since = latest.iter().any(|entry| entry.has("type", "model_change"));
@@ -52,6 +61,20 @@ impl Choices {
             ),
             None => {}
         }
-        true
+        Some(tools)
+    }
+}
+
+/// Offers those of the tools that are registered by now. The rest stay in the list, since a server may be connecting.
+pub fn load_tools(pi: &dyn Pi, waiting: &mut Vec<String>) {
+    if waiting.is_empty() {
+        return;
+    }
+    let (all, mut active) = (pi.tools().items(), pi.active_tools());
+    waiting.retain(|name| !active.contains(name));
+    let count = active.len();
+    active.extend(waiting.extract_if(.., |name| all.iter().any(|tool| tool.has("name", name))));
+    if active.len() > count {
+        pi.set_active_tools(&active);
     }
 }

@@ -9,7 +9,7 @@ use pi_common::host::{Context, Pi};
 use super::branch::Branch;
 use super::draft::{Draft, OwnEntry};
 use super::label::Label;
-use super::lineage::Lineage;
+use super::lineage;
 
 /// The longest that indexing holds up Pi.
 const SLICE_MS: f64 = 4.0;
@@ -64,9 +64,9 @@ impl Session {
         // The branch may move on during any pause, so the last round has none.
         loop {
             let followed = self.branch.borrow_mut().follow(ctx);
-            if let Err(link) = followed {
-                let lineage = Lineage::read(&*self.pi, link).await;
-                self.branch.borrow_mut().start_from(lineage);
+            if let Err(own) = followed {
+                let lineage = lineage::read(&*self.pi, &own).await;
+                self.branch.borrow_mut().start_from(&own, lineage);
             } else if self.index_slice() {
                 return;
             } else {

@@ -1,11 +1,13 @@
-//! The sessions that this one was handed off from. Their entries stand before its own in our index, so that recall
-//! and the ledger reach back into them.
+//! Gives the walk over hand-offs Pi's entries. The sessions that this one came from stand before its own in our index,
+//! so that recall and the ledger reach back into them.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 pub use checkpoint::handoff::Link as Handoff;
-use checkpoint::handoff::{self, MOST_PARENTS};
+use checkpoint::handoff::{self, Stored};
 use pi_common::host::{Data, Pi};
+use serde_json::Value;
 
 use super::draft::OwnEntry;
 
@@ -13,46 +15,48 @@ impl OwnEntry for Handoff {
     const CUSTOM_TYPE: &str = handoff::CUSTOM_TYPE;
 }
 
-#[derive(Default)]
-pub struct Lineage {
-    /// The link that was followed.
-    pub link: Option<Handoff>,
-    /// The parents' branches, oldest first.
-    pub entries: Vec<Data>,
-    /// The file at which the line breaks off, if one could not be read.
-    pub missing: Option<String>,
+pub type Lineage = handoff::Lineage<PiEntry>;
+
+/// An entry whose text stays on Pi's side.
+#[derive(Clone)]
+pub struct PiEntry(pub Data);
+
+impl Stored for PiEntry {
+    fn from_json(entry: Value) -> Self {
+        Self(Rc::new(entry))
+    }
+
+    fn id(&self) -> String {
+        self.0.get("id").text().unwrap_or_default()
+    }
+
+    fn parent_id(&self) -> Option<String> {
+        self.0.get("parentId").text()
+    }
+
+    fn ends_opening(&self) -> bool {
+        self.0.has("type", "compaction") || self.0.get("message").has("role", "assistant")
+    }
+
+    fn is_custom(&self, custom_type: &str) -> bool {
+        self.0.has("customType", custom_type)
+    }
+
+    fn data(&self) -> Value {
+        self.0.get("data").json()
+    }
 }
 
-/// The link of a branch that starts with a hand-off.
-pub fn link_of(branch: &[Data]) -> Option<Handoff> {
-    let is_opening = |entry: &&Data| !entry.has("type", "compaction") && !entry.get("message").has("role", "assistant");
-    let entry = branch.iter().take_while(is_opening).find(|entry| entry.has("customType", Handoff::CUSTOM_TYPE))?;
-    Handoff::from_data(&entry.get("data").json())
+pub async fn read(pi: &dyn Pi, own: &[PiEntry]) -> Lineage {
+    Lineage::of(own, async |link: &Handoff| parent_branch(link, pi).await).await
 }
 
-async fn parent_branch(link: &Handoff, pi: &dyn Pi) -> Option<Vec<Data>> {
+async fn parent_branch(link: &Handoff, pi: &dyn Pi) -> Option<Vec<PiEntry>> {
     let lines = pi.read_json_lines(&link.parent).await.ok()?;
     lines.first().filter(|header| header.has("id", &link.session_id))?;
-    let mut by_id: HashMap<_, _> = lines.into_iter().filter_map(|line| Some((line.get("id").text()?, line))).collect();
+    let mut by_id: HashMap<_, _> = lines.into_iter().map(PiEntry).map(|line| (line.id(), line)).collect();
     let leaf = by_id.remove(&link.leaf)?;
-    let parent = |entry: &Data| by_id.remove(&entry.get("parentId").text()?);
-    let mut branch: Vec<_> = std::iter::successors(Some(leaf), parent).collect();
+    let mut branch: Vec<_> = std::iter::successors(Some(leaf), |entry| by_id.remove(&entry.parent_id()?)).collect();
     branch.reverse();
     Some(branch)
-}
-
-impl Lineage {
-    pub async fn read(pi: &dyn Pi, link: Option<Handoff>) -> Self {
-        let (mut next, mut seen) = (link.clone(), Vec::new());
-        let mut lineage = Self { link, ..Self::default() };
-        while let Some(handoff) = next.take().filter(|it| !seen.contains(&it.session_id) && seen.len() < MOST_PARENTS) {
-            let Some(branch) = parent_branch(&handoff, pi).await else {
-                return Self { missing: Some(handoff.parent), ..lineage };
-            };
-            next = link_of(&branch);
-            lineage.entries.splice(..0, branch);
-            seen.push(handoff.session_id);
-        }
-        lineage
-    }
 }

@@ -15,7 +15,7 @@ mod savings;
 pub mod thinking;
 
 pub use self::branch::{Branch, newest_first};
-pub use self::choices::Choices;
+pub use self::choices::{Choices, load_tools};
 pub use self::clip::Clipped;
 pub use self::details::{Content, Details};
 pub use self::draft::{CompactionEntry, Draft, OwnEntry};

@@ -116,7 +116,9 @@ impl Found {
     fn of(answer: &Answer) -> Self {
         let line = |passage: &Passage| {
             let first = passage.text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
-            [shorten(&passage.source, 30), shorten(first, 160)]
+            // That of another session starts with its time.
+            let width = if passage.id.contains(':') { 44 } else { 30 };
+            [shorten(&passage.source, width), shorten(first, 160)]
         };
         let opened = answer.passages.iter().filter(|passage| passage.is_opened).count();
         Self {
@@ -165,7 +167,7 @@ fn definition(scope: RecallScope) -> Value {
 /// Says that a session which this one was handed off from cannot be read.
 pub fn missing_parent(path: &str) -> String {
     format!(
-        "An earlier session is missing or changed, so session_recall cannot reach it: {path}. Its checkpoint still holds."
+        "An earlier session is missing, damaged or too many hand-offs back, so session_recall cannot reach all of it: {path}. Its checkpoint still holds."
     )
 }
 

@@ -1,6 +1,6 @@
 //! `handoff`.
 
-use testkit::{Draft, Model, Pi, Reply, Setup, json};
+use testkit::{Answer, Draft, Model, Pi, Reply, Request, Setup, json};
 
 use crate::scene::*;
 
@@ -123,4 +123,110 @@ fn a_failure_or_a_refusal_leaves_the_user_where_they_were() {
     }
     assert_has(&say(&verified().start(), "handoff"), &["nothing to hand off"]);
     assert_has(&say(&standard().start(), "handoff"), &["method verified"]);
+}
+
+/// Notes with a wish and a lesson at first, and then with neither.
+fn with_a_list(request: &Request) -> Reply {
+    let list = "## Wishes\n- \"Use port 8080.\"\n\n## Lessons\n- The linter hangs on symlinks.\n\n";
+    let work =
+        "## Work\n- The agent read the notes and four source files, ran the tests, and changed nothing else at all.\n";
+    let is_first = request.is_summary() && !request.text().contains("linter hangs");
+    if is_first {
+        Reply::text(format!("{work}\n{list}## State\nAll is read.\n\n## Next steps\n1. Carry on."))
+    } else {
+        Reply::usual(request)
+    }
+}
+
+#[test]
+fn a_torn_parent_or_a_deleted_grandparent_costs_only_recall() {
+    let tear = |path: &str| {
+        let text = std::fs::read_to_string(path).unwrap();
+        let torn = text.lines().enumerate().map(|(at, line)| if at == 8 { &line[..40] } else { line });
+        std::fs::write(path, torn.map(|line| format!("{line}\n")).collect::<String>()).unwrap();
+    };
+    for (is_torn, handoffs) in [(true, 1), (false, 1), (false, 2)] {
+        let mut session = Draft::default();
+        session.user("Use port 8080.").write("src/port.rs", "8080").bash("cargo test", "test port ... FAILED", 101);
+        let setup = with_files(verified(), 9, 3_000).script(with_a_list);
+        let mut pi = setup.session(work(&mut session, 4).assistant("All read.")).start();
+        let oldest = file(&pi);
+        for _ in 0..handoffs {
+            say(&pi, "handoff");
+            pi.prompt("Call it zebra.");
+        }
+        if is_torn {
+            tear(&oldest)
+        } else {
+            std::fs::remove_file(&oldest).unwrap()
+        }
+        pi.restart();
+        pi.wait_for(0, |event| event["message"].as_str().is_some_and(|text| text.contains(&oldest)));
+        let summary = compact_again(&pi);
+        let list = ["- [1] \"Use port 8080.\"", "- [2] The linter hangs on symlinks."];
+        assert_has(&summary, &[list[0], list[1], "- User: Use port 8080.", "`cargo test`: exit 101", "src/port.rs"]);
+        assert_eq!(summary.matches("This checkpoint replaces").count(), 1, "{summary}");
+    }
+}
+
+#[test]
+fn plan_mode_the_name_and_a_loaded_tool_go_along() {
+    let deferred = r#"export default (pi) => {
+        pi.registerTool({ name: "late", label: "", description: "Late", exposure: "deferred",
+            parameters: { type: "object", properties: {} }, execute: async () => ({ content: [] }) });
+        pi.registerCommand("load", { handler: async () => pi.setActiveTools([...pi.getActiveTools(), "late"]) });
+    }"#;
+    let pi = worked(digest().example("plan-mode").extension(deferred));
+    pi.call(json!({"type": "set_session_name", "name": "The importer"})).unwrap();
+    pi.command("/plan");
+    pi.command("/load");
+    assert_has(&say(&pi, "handoff"), &["came along: plan-mode."]);
+    pi.on_dialog(|_| Answer::Cancel).prompt("Go on.");
+    let tools = &pi.provider.last().tools;
+    assert!(tools.contains(&"late".into()) && !tools.contains(&"write".into()), "{tools:?}");
+    assert_eq!(pi.state()["sessionName"], "The importer");
+}
+
+#[test]
+fn the_title_is_masked_and_a_todo_list_is_to_be_added_again() {
+    let pi = with_files(digest().example("todo.ts"), 9, 3_000).start();
+    pi.provider.script(|it| Reply::steps(it, 1, |_| Reply::tool("todo", json!({"action": "add", "text": "Refunds"}))));
+    pi.prompt("Log in with password: hunter2hunter2");
+    say(&pi, "handoff");
+    let text = std::fs::read_to_string(file(&pi)).unwrap();
+    assert!(text.contains("Hand-off: Log in") && !text.contains("hunter2"), "{text}");
+    assert_has(summary(&pi.compactions()[0]), &["add the open items again)\n- [ ] Refunds"]);
+    assert_has(&compact_again(&pi), &["add the open items again)\n- [ ] Refunds"]);
+}
+
+#[test]
+fn undone_notes_do_not_seed_the_new_session() {
+    let pi = worked(verified().settings(keeping(1_000)).script(with_a_list));
+    assert_has(summary(&pi.compact().unwrap()), &["linter hangs"]);
+    pi.provider.script(Reply::usual);
+    say(&pi, "undo");
+    assert_has(&say(&pi, "handoff"), &["No hand-off was made", "your next message"]);
+    pi.prompt("Go on.");
+    say(&pi, "handoff");
+    assert_lacks(&std::fs::read_to_string(file(&pi)).unwrap(), &["linter hangs"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn on_a_full_disk_the_user_stays_where_they_were() {
+    // Past the limit on a file's size, a write then fails as it does on a full disk.
+    let full = r#"export default (pi) => {
+        process.on("SIGXFSZ", () => {});
+        globalThis.limit = (size) => void process.getBuiltinModule("child_process").execFileSync("prlimit", [`--pid=${process.pid}`, `--fsize=${size}:`]);
+        pi.on("session_before_switch", () => limit(300));
+    }"#;
+    for fills_early in [true, false] {
+        let pi = worked(digest().extension(full));
+        let parent = file(&pi);
+        pi.eval(if fills_early { "limit(300)" } else { "" });
+        assert_has(&say(&pi, "handoff"), &["No hand-off was made", "disk may be full"]);
+        pi.eval("limit('unlimited')");
+        pi.prompt("Go on.");
+        assert!(file(&pi) == parent && pi.provider.last().text().contains("the walrus clause"));
+    }
 }

@@ -129,6 +129,15 @@ fn the_chapters_and_the_list_of_the_third_format_reach_a_new_checkpoint() {
     assert_has(&recall(&pi, json!({"expand": ["part-2"]})), &["02829632471226921340"]);
 }
 
+#[test]
+fn a_hand_off_of_the_third_format_needs_no_parent() {
+    let pi = with_files(verified(), 9, 3_000).session_file(&stored("handoff-3.jsonl")).start();
+    pi.provider.script(reader(9, Reply::usual));
+    pi.prompt("Read on.");
+    let kept = ["- [1] \"Use port 8080.\"", "- [2] The linter", "- User: Use port 8080.", "exit 101", "src/port.rs"];
+    assert_has(summary(&pi.compact().unwrap()), &kept);
+}
+
 #[needs(tmux)]
 #[test]
 fn the_labels_of_the_second_format_are_drawn() {

@@ -3,14 +3,14 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
-use std::task::{Context, Poll, Waker};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context, Result};
 use checkpoint::recall::across::{Audience, Files, Scanned, Sessions};
 use checkpoint::recall::{self, Passage};
 use pi_session::file::MAX_LINE_BYTES;
 
 use crate::many;
+use crate::session::finished;
 
 pub struct Hit {
     pub path: String,
@@ -42,11 +42,4 @@ pub fn search(paths: &[PathBuf], query: &str, limit: usize, budget: usize) -> Re
     let sessions = Sessions::new(&Disk, scanned.into_iter().filter_map(|(_, scanned)| scanned).collect());
     let hits = finished(sessions.search(&words, limit, budget)).into_iter().take(limit);
     Ok(hits.map(|hit| Hit { path: hit.path.into(), time: hit.time, passage: hit.passage }).collect())
-}
-
-fn finished<T>(work: impl Future<Output = T>) -> T {
-    match std::pin::pin!(work).poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(done) => done,
-        Poll::Pending => unreachable!("reading from the disk blocks, and never waits"),
-    }
 }

@@ -173,6 +173,8 @@ pub trait Context {
     fn session_id(&self) -> String;
     /// The session's file, unless it is kept in memory. Pi writes it only after the first message.
     fn session_file(&self) -> Option<String>;
+    /// The name that the user gave the session.
+    fn session_name(&self) -> Option<String>;
     /// The working folder.
     fn cwd(&self) -> String;
     /// Whether Pi loads the project's own settings.

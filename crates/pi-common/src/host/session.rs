@@ -15,6 +15,8 @@ pub struct NewSession {
     pub editor_text: Option<String>,
     /// Sent as the user's, which starts a run.
     pub prompt: Option<String>,
+    /// If the entries cannot be written, the parent is opened again in place of the rest, and the user is told this.
+    pub if_unsaved: String,
 }
 
 /// An entry of a [`NewSession`].
@@ -26,6 +28,8 @@ pub enum NewEntry {
     Custom { custom_type: String, data: Value },
     /// A message of ours that the model sees.
     CustomMessage { custom_type: String, content: String, display: bool, details: Value },
+    /// The name that Pi lists the session by.
+    Name(String),
     /// A message from the user, which starts no run.
     User(String),
 }

@@ -1,11 +1,12 @@
 //! One pass over a session file: where each entry lies, which follows which, and which words its bytes hold.
 
+use std::hash::BuildHasher;
 use std::io;
 
 use memchr::memmem::Finder;
 use pi_session::file::{self, MAX_FILE_BYTES};
 use pi_session::{Body, Entry, Role, unix_time};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Deserialize;
 
 use super::{Audience, Files};
@@ -234,7 +235,7 @@ impl<'a> Scanner<'a> {
         self.count += 1;
         line.kind = kind;
         let end = |most: usize| &message[message.len().saturating_sub(most)..];
-        line.fingerprint = hash(id) ^ hash(&String::from_utf8_lossy(end(END_BYTES))).wrapping_add(message.len() as u64);
+        line.fingerprint = FxBuildHasher.hash_one((id, message.len(), end(END_BYTES)));
         let ends = [end(PROVIDER_BYTES), &message[..message.len().min(PROVIDER_BYTES)]];
         line.may_be_providers = kind == Kind::Reply && ends.iter().any(|end| self.provider.find(end).is_some());
         if !self.words.is_empty() && !matches!(kind, Kind::Notes | Kind::Record | Kind::Other) {
@@ -248,8 +249,10 @@ impl<'a> Scanner<'a> {
         let start = &bytes[..bytes.len().min(KEYS_BYTES)];
         let at = self.message.find(start).filter(|_| start.starts_with(br#"{"type":"message","#))?;
         let (keys, message) = (str::from_utf8(&start[..at]).ok()?, &bytes[at + self.message.needle().len()..]);
-        let value = |key| keys.split(',').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('"')?.strip_suffix('"'));
-        let id = value(r#""id":"#).unwrap_or_default();
+        let mut texts = keys.split('"');
+        let mut value =
+            |key| texts.find(|text| *text == key).filter(|_| texts.next() == Some(":")).and_then(|_| texts.next());
+        let (id, parent) = (value("id").unwrap_or_default(), value("parentId"));
         // Pi puts the ids last when it upgrades a file of format 1.
         if id.is_empty() && !self.is_format_1 {
             return None;
@@ -260,7 +263,7 @@ impl<'a> Scanner<'a> {
             _ if message.starts_with(b"system\"") => Kind::Other,
             _ => Kind::Output,
         };
-        Some((id, value(r#""parentId":"#), kind, message))
+        Some((id, parent, kind, message))
     }
 
     fn take_header(&mut self, bytes: &[u8]) -> bool {
@@ -318,7 +321,9 @@ impl<'a> Scanner<'a> {
             memchr::memchr3(0xc3, 0xc4, 0xcc, bytes).is_some()
                 || memchr::memchr_iter(0xef, bytes).any(|at| matches!(bytes.get(at + 1), Some(0xbc | 0xbd)))
         };
-        if !bytes.is_ascii() && (self.words.iter().any(|word| !word.needle().is_ascii()) || has_variants()) {
+        // Unlike `is_ascii`, this loop is vectorised in wasm.
+        let is_ascii = bytes.iter().fold(0, |all, byte| all | byte).is_ascii();
+        if !is_ascii && (self.words.iter().any(|word| !word.needle().is_ascii()) || has_variants()) {
             self.lowercase = folded(&String::from_utf8_lossy(bytes)).into_bytes();
         }
         self.stretches.clear();
