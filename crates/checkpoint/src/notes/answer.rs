@@ -3,7 +3,7 @@
 use pi_session::tokens::estimate;
 use rustc_hash::FxHashSet;
 
-use super::parts::{Kind, Part, parts};
+use super::parts::{Kind, Part, joined, parts};
 use crate::words::letters;
 
 /// A summary may always be this large, however little it replaces.
@@ -74,7 +74,7 @@ pub fn read(text: &str, asked: &Asked) -> Result<Answer, Rejection> {
     }
     let under = |kind| {
         let mut parts = parts.iter().filter(|part| part.kind == kind).peekable();
-        parts.peek().is_some().then(|| parts.map(|part| &*part.body).collect::<String>().trim_end().to_owned())
+        parts.peek().is_some().then(|| joined(parts))
     };
     Ok(Answer::Chapter(Sections {
         chapter: news(parts.iter().filter(|part| is_of_chapter(part)), asked)?,

@@ -28,6 +28,7 @@ const HEADINGS: &[(&str, Kind)] = &[
     ("in progress", Kind::NextSteps),
     ("blocked", Kind::NextSteps),
 ];
+const LESSER: &str = "#### ";
 /// How many headings are asked for, without and with the one for striking.
 const ASKED: std::ops::RangeInclusive<usize> = 7..=8;
 
@@ -50,9 +51,15 @@ impl Part {
 
     /// With a heading below ours, or nothing.
     pub fn headed(&self) -> String {
-        let is_bare = self.title.is_empty() || self.body.is_empty();
-        if is_bare { self.body.clone() } else { format!("#### {}\n{}", self.title, self.body) }
+        let is_bare = self.title.is_empty() || self.body.is_empty() || self.body.starts_with(LESSER);
+        if is_bare { self.body.clone() } else { format!("{LESSER}{}\n{}", self.title, self.body) }
     }
+}
+
+/// The bodies as one text. Those with a heading of their own come last, so that it covers nothing else.
+pub fn joined<'a>(parts: impl Iterator<Item = &'a Part>) -> String {
+    let (headed, plain): (Vec<_>, Vec<_>) = parts.map(|part| &*part.body).partition(|body| body.starts_with(LESSER));
+    [plain, headed].concat().concat().trim_end().to_owned()
 }
 
 pub fn parts(text: &str) -> Vec<Part> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::notes::parts::{Kind, parts};
+use crate::notes::parts::{Kind, joined, parts};
 
 /// Format 1 held all the notes of a branch, and not only what was new.
 const FORMAT: u64 = 2;
@@ -85,10 +85,9 @@ impl Notes {
     pub(crate) fn from_summary(summary: &str, through: &str) -> Self {
         let (plans, told): (Vec<_>, Vec<_>) = parts(summary).into_iter().partition(|it| it.kind == Kind::NextSteps);
         let text: String = told.iter().map(|part| part.headed()).collect();
-        let next_steps: String = plans.iter().map(|part| &*part.body).collect();
         let chapter =
             Chapter { text: text.trim().into(), through: through.into(), is_foreign: true, ..Chapter::default() };
-        let (state, next_steps) = (Some(String::new()), Some(next_steps.trim().to_owned()));
+        let (state, next_steps) = (Some(String::new()), Some(joined(plans.iter()).trim().to_owned()));
         Self { chapters: vec![chapter], state, next_steps, ..Self::default() }
     }
 

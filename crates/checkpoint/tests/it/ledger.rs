@@ -245,7 +245,7 @@ fn anyone_s_summary_is_carried_with_its_reach_and_without_its_plans() {
         ## Critical Context\n- Port 5\n\n<read-files>\nstale.rs\n</read-files>";
     let mut draft = Draft::default();
     draft.user("Pick a store").assistant("SQLite").compaction(native, 1, Value::Null);
-    check(&draft.digest(), &["Plans back then (past", "Move files"], &["### Next"]);
+    check(&draft.digest(), &["Plans back then (past", "Move files\n#### In Progress\n- Schema"], &["### Next"]);
     draft.entry(json!({"type": "branch_summary", "summary": "Redis was too heavy."}));
     draft.user("Go on").compact().user("And on").compact();
     let reach = format!("they end at [ref {}]", Draft::id(0));
