@@ -314,15 +314,12 @@ impl<'a> Scanner<'a> {
     }
 
     fn words_in(&mut self, bytes: &[u8]) -> (u16, u16) {
-        self.lowercase.clear();
-        self.lowercase.extend(bytes.iter().map(u8::to_ascii_lowercase));
+        let is_ascii = lowercase(bytes, &mut self.lowercase);
         // Only accented and full-width letters, which start with these bytes, can stand for ASCII ones.
         let has_variants = || {
             memchr::memchr3(0xc3, 0xc4, 0xcc, bytes).is_some()
                 || memchr::memchr_iter(0xef, bytes).any(|at| matches!(bytes.get(at + 1), Some(0xbc | 0xbd)))
         };
-        // Unlike `is_ascii`, this loop is vectorised in wasm.
-        let is_ascii = bytes.iter().fold(0, |all, byte| all | byte).is_ascii();
         if !is_ascii && (self.words.iter().any(|word| !word.needle().is_ascii()) || has_variants()) {
             self.lowercase = folded(&String::from_utf8_lossy(bytes)).into_bytes();
         }
@@ -366,5 +363,37 @@ impl<'a> Scanner<'a> {
             }
         }
         None
+    }
+}
+
+/// Copies `bytes` without ASCII capitals, and says whether all are ASCII. It takes eight at a time, since a loop over
+/// single bytes is not vectorised in a module that is built for size.
+fn lowercase(bytes: &[u8], into: &mut Vec<u8>) -> bool {
+    const EACH: u64 = u64::MAX / 255;
+    const HIGH: u64 = EACH * 0x80;
+    into.clear();
+    into.extend_from_slice(bytes);
+    let ((eights, rest), mut all) = (into.as_chunks_mut::<8>(), 0);
+    for eight in eights {
+        let word = u64::from_le_bytes(*eight);
+        let at_least = |byte: u8| (word & !HIGH) + EACH * u64::from(0x80 - byte);
+        let capitals = at_least(b'A') & !at_least(b'Z' + 1) & !word & HIGH;
+        (*eight, all) = ((word | capitals >> 2).to_le_bytes(), all | word);
+    }
+    rest.make_ascii_lowercase();
+    all & HIGH == 0 && rest.is_ascii()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_byte_is_lowered_as_by_the_standard_library() {
+        for bytes in (0..=255).map(|byte| [byte; 9]) {
+            let mut lowered = Vec::new();
+            assert_eq!(
+                (super::lowercase(&bytes, &mut lowered), lowered),
+                (bytes.is_ascii(), bytes.to_ascii_lowercase())
+            );
+        }
     }
 }
