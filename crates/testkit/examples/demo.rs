@@ -22,7 +22,7 @@ const MEASURE: &str = r#"
 fn main() -> ExitCode {
     // The testkit panics when Pi cannot take a session, and the message is all that helps here.
     std::panic::set_hook(Box::new(|panic| eprintln!("error: {}", panic.payload_as_str().unwrap_or_default())));
-    let settings = json!({"method": "verified", "compactAt": "auto", "model": "inherit"});
+    let settings = json!({"method": "verified", "compactAt": "auto", "model": "inherit", "recall": "project"});
     let setup = Pi::with(&["compaction-model"]).agent_file("compaction-model.json", &settings);
     let model = Model::new("mock/chat").window(1_000_000).prices(5.0, 25.0).cache_prices(0.5, 6.25);
     let setup = setup.model(model).script(|request| match request.last().text.as_str() {

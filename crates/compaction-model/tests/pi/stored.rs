@@ -79,6 +79,15 @@ fn auto_and_the_timeout_of_the_second_settings_format_are_read_and_survive_a_sav
 }
 
 #[test]
+fn the_scope_of_recall_is_read_and_survives_a_save() {
+    let text = include_str!("../stored/compaction-model-3.json");
+    let pi = priced(installed()).agent_file(FILE, text).start();
+    assert_has(&say(&pi, "show"), &["Recall: project"]);
+    say(&pi, "method verified");
+    assert_eq!(saved(&pi), text.parse::<Value>().unwrap());
+}
+
+#[test]
 fn the_receipt_the_clip_and_the_waiting_edit_of_the_second_format_work() {
     let pi = second_format().start();
     assert_has(&say(&pi, "receipt"), &["Summary by mock/cheap: 5.5k → 1.3k", "All tests pass.\n  → no command"]);
