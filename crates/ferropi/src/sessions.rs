@@ -79,13 +79,11 @@ pub fn run(args: &Args) -> Result<Output> {
     Ok(Output { text: lines.join("\n"), json: json!({"sessions": sessions.collect::<Vec<_>>()}), code: 0 })
 }
 
-/// Each session with those that it was handed off from below it, which are marked.
+/// Each session with those that it was handed off from below it, which are marked, unless they were used later.
 fn in_chains<'a>(found: &'a [(&'a Path, Row)]) -> Vec<(bool, &'a (&'a Path, Row))> {
     let by_id: HashMap<_, _> = found.iter().map(|it| (&it.1.id, it)).collect();
-    let parents: HashSet<_> = found.iter().flat_map(|(_, row)| &row.parent).collect();
     let (mut rows, mut listed) = (Vec::new(), HashSet::new());
-    // The second round lists those whose links form a circle.
-    for last in found.iter().filter(|(_, row)| !parents.contains(&row.id)).chain(found) {
+    for last in found {
         let chain = std::iter::successors(Some(last), |(_, row)| by_id.get(row.parent.as_ref()?).copied());
         rows.extend(chain.take_while(|(path, _)| listed.insert(*path)).enumerate().map(|(at, it)| (at > 0, it)));
     }

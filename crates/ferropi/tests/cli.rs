@@ -375,4 +375,6 @@ fn sessions_are_found_from_a_subfolder_named_and_grouped_by_hand_off() {
     let listed = String::from_utf8(command.output().unwrap().stdout).unwrap();
     let ends = ["request", "Hand-off: refunds", "└ from: The importer", "Other", "", ": pi --session cccc"];
     assert!(listed.lines().count() == 6 && listed.lines().zip(ends).all(|(line, end)| line.ends_with(end)), "{listed}");
+    place.store("aaaa", 4, &first);
+    assert!(String::from_utf8(command.output().unwrap().stdout).unwrap().ends_with("pi --session aaaa\n"));
 }

@@ -91,5 +91,10 @@ pub fn is_probe(program: &str, arguments: &[&str]) -> bool {
     let is_inline =
         INTERPRETERS.contains(&program) && arguments.first().is_none_or(|it| ["-", "-c", "-e"].contains(it));
     let asks_version = matches!(arguments, ["-V" | "version"]) || (arguments == ["-v"] && program != "pytest");
-    PROBES.contains(&program) || is_inline || asks_version || arguments.iter().any(|it| PROBE_FLAGS.contains(it))
+    let lists_tests = matches!((program, arguments), ("vitest" | "tox", ["list", ..]) | (_, ["nextest", "list", ..]));
+    PROBES.contains(&program)
+        || lists_tests
+        || is_inline
+        || asks_version
+        || arguments.iter().any(|it| PROBE_FLAGS.contains(it))
 }

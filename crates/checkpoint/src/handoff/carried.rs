@@ -16,9 +16,10 @@ use crate::facts::tools::examine;
 use crate::history::{Added, History};
 use crate::ledger::acts::{MOST_ACTS, MOST_JOBS};
 use crate::ledger::checks::MOST_RUNS;
+use crate::notes::quotes::is_hidden;
 use crate::options::Budget;
 use crate::shrink;
-use crate::stored::{CUSTOM_TYPE, Details, Method, Notes, Record};
+use crate::stored::{CUSTOM_TYPE, Details, Method, Notes, Quote, Record};
 use crate::text::{clean, clip};
 
 /// Of the user's words, several times what a checkpoint has room for. Past that, only the first and the newest.
@@ -217,7 +218,11 @@ impl Copy<'_> {
                 Added::Nothing => {}
                 Added::Notes(notes) => {
                     places.extend(named(history, notes));
-                    details.notes = Some(Box::new(Notes::clone(notes)));
+                    // The edit that hides a quotation does not go along.
+                    let (mut notes, hidden) = (Notes::clone(notes), |quote: &Quote| is_hidden(quote, history));
+                    notes.items.retain(|item| !item.quote.as_ref().is_some_and(hidden));
+                    notes.struck.iter_mut().for_each(|reason| _ = reason.quote.take_if(|quote| hidden(quote)));
+                    details.notes = Some(Box::new(notes));
                 }
                 Added::Summary { cut } => {
                     let Body::Compaction(compaction) = self.entries.get(position).into_owned().body else { continue };

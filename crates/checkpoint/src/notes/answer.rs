@@ -4,7 +4,7 @@ use pi_session::tokens::estimate;
 use rustc_hash::FxHashSet;
 
 use super::parts::{Kind, Part, joined, parts};
-use crate::words::letters;
+use crate::words::{distinct_words, letters};
 
 /// A summary may always be this large, however little it replaces.
 const ALWAYS_ALLOWED: usize = 256;
@@ -86,10 +86,10 @@ pub fn read(text: &str, asked: &Asked) -> Result<Answer, Rejection> {
     }))
 }
 
-/// A bare heading, or one line that points back, leaves the earlier text in force.
+/// A bare heading, or words that only point back, leave the earlier text in force.
 fn replaces_earlier(text: &str) -> bool {
-    let points_back = ["unchanged", "nochange", "sameas"].iter().any(|start| letters(text).starts_with(start));
-    !text.is_empty() && (text.contains('\n') || !points_back)
+    const POINTING: &str = "unchanged no change changes same as from the before above earlier previous notes";
+    distinct_words(text).iter().any(|word| POINTING.split(' ').all(|it| it != word))
 }
 
 /// The text of a merged chapter. It replaces others, so nothing in it is set apart.

@@ -5,12 +5,12 @@
 use rustc_hash::FxHashSet;
 
 use super::parts::numbered;
-use super::quotes::{Found, GAP, UsersWords};
+use super::quotes::{Found, UsersWords, is_hidden};
 use crate::corrections::Corrections;
 use crate::history::History;
 use crate::section::{Room, Section, cost};
-use crate::stored::{Item, Notes, Quote};
-use crate::text::{counted, inert, one_line, shorten};
+use crate::stored::{Item, Notes};
+use crate::text::{counted, inert, shorten};
 use crate::words::{distinct_words, letters};
 
 const WISHES: &str = "The user's standing wishes (in quotation marks: the user's exact words)";
@@ -85,16 +85,11 @@ impl List {
     }
 
     pub fn correct(&mut self, history: &History, corrections: &Corrections) {
-        let is_hidden = |quote: &Quote| {
-            let edited = history.position(&quote.entry).filter(|at| history.outlines()[*at].hidden_by.is_some());
-            let text = |at| history.facts.speech(at).map(|speech| one_line(&speech.text)).unwrap_or_default();
-            edited.is_some_and(|at| !quote.words.split(GAP).all(|words| text(at).contains(words)))
-        };
         for listed in &mut self.0 {
             let forms = [listed.line(true), listed.line(false), listed.item.text.clone()];
             let is_removed = |form: String| !form.is_empty() && corrections.apply(listed.position, form).is_empty();
             let mut quotes = listed.struck.iter().chain([&listed.item]).flat_map(|item| &item.quote);
-            listed.is_gone |= quotes.any(is_hidden) || forms.into_iter().any(is_removed);
+            listed.is_gone |= quotes.any(|quote| is_hidden(quote, history)) || forms.into_iter().any(is_removed);
         }
     }
 

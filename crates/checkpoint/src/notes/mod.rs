@@ -9,7 +9,7 @@ mod list;
 mod merge;
 pub(crate) mod parts;
 mod prompt;
-mod quotes;
+pub(crate) mod quotes;
 mod record;
 mod remark;
 mod section;

@@ -24,7 +24,7 @@ const LEAST_WORDS: usize = 3;
 const SPEAKER_BYTES: usize = 24;
 const BULLETS: [char; 3] = ['-', '*', '•'];
 /// Between the line that introduces a list and one of its items.
-pub const GAP: &str = " … ";
+const GAP: &str = " … ";
 const MARKS: &[char] = &['"', '“', '”', '„', '«', '»', '「', '」', '『', '』'];
 
 /// The user's messages and answers, newest first.
@@ -157,6 +157,13 @@ impl Said {
             rest: one_line(rest),
         })
     }
+}
+
+/// Whether an extension has since edited these words out of their message.
+pub fn is_hidden(quote: &Quote, history: &History) -> bool {
+    let edited = history.position(&quote.entry).filter(|at| history.outlines()[*at].hidden_by.is_some());
+    let text = |at| history.facts.speech(at).map(|speech| one_line(&speech.text)).unwrap_or_default();
+    edited.is_some_and(|at| !quote.words.split(GAP).all(|words| text(at).contains(words)))
 }
 
 /// The line without a piece of it and the marks around that.

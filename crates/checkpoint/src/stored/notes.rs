@@ -105,9 +105,9 @@ impl Notes {
         self.chapters.iter().rfind(|chapter| chapter.merges == 0).map_or("", |chapter| &chapter.through)
     }
 
-    /// Every text in them.
+    /// Every text that a model wrote. The user's words are in their own messages, where they can be hidden.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        let items = self.items.iter().flat_map(|item| item.quote.iter().map(|it| &it.words).chain([&item.text]));
+        let items = self.items.iter().map(|item| &item.text);
         let now = [&self.wishes].into_iter().chain(&self.state).chain(&self.next_steps).chain([&self.unheaded]);
         let all = self.chapters.iter().map(|chapter| &chapter.text).chain(items).chain(now);
         all.map(String::as_str).filter(|text| !text.is_empty())

@@ -74,8 +74,10 @@ fn where_the_exit_code_is_hidden_the_last_line_is_quoted_and_not_judged() {
 
 #[test]
 fn a_filter_that_reads_like_a_verb_is_still_a_run_and_an_installation_is_none() {
-    let (runs, others) =
-        (["cargo test add", "pytest -k remove", "npm test -- list"], ["npm add jest", "cypress install"]);
+    let (runs, others) = (
+        ["cargo test add", "pytest -k remove", "npm test -- list"],
+        ["npm add jest", "cypress install", "vitest list", "cargo nextest list"],
+    );
     let mut draft = Draft::default();
     runs.iter().chain(&others).for_each(|command| _ = draft.bash(command, "", 0));
     check(&checks(&draft), &runs, &others);

@@ -56,6 +56,18 @@ fn without_its_parent_a_hand_off_gives_the_same_checkpoint() {
 }
 
 #[test]
+fn a_wish_whose_message_is_hidden_is_neither_carried_nor_recalled() {
+    use crate::Session as _;
+    let mut draft = Draft::default();
+    draft.user("Always use host SECRET.").assistant("Ok.");
+    draft.summarise("## Work\n- Chose a host\n## Wishes\n- \"Always use host SECRET.\"");
+    assert!(draft.digest().contains("[1] \"Always use host SECRET.\""));
+    draft.entry(json!({"type": "context_edit", "targetId": Draft::id(0), "replacement": null}));
+    assert!(!handed_off(1, &draft.entries())[0].data().to_string().contains("SECRET"));
+    assert!(!draft.recall(json!({"query": "host"})).unwrap().text.contains("SECRET"));
+}
+
+#[test]
 fn the_first_rule_outlives_more_hand_offs_than_are_followed() {
     let mut files = vec![Draft::default().user("Never touch prod.").entries()];
     let mut last = (files[0].clone(), None);

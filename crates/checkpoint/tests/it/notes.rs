@@ -230,6 +230,7 @@ fn the_plan_outlasts_an_answer_that_points_back_and_what_is_blocked_stays_so() {
     for present in ["## State\n## Next steps", "## State\nUnchanged.\n## Next steps\n- Same as before."] {
         check(&draft.verified(&format!("## Work\n- Did more\n{present}")).summary, &["State one", "After one"], &[]);
     }
+    check(&draft.verified("## Work\n- Did more\n## State\nNo changes are committed.").summary, &["committed"], &[]);
     let blocked = "## Work\n- Did more\n## State\n**Blocked:**\n- Drop it\n## Next steps\n- Ask";
     check(&draft.verified(blocked).summary, &["Blocked\n- Drop it", "### Next steps\n- Ask"], &[]);
 }

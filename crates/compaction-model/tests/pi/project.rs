@@ -114,8 +114,9 @@ fn a_torn_line_does_not_join_another_branch_to_the_providers() {
     let pi = start();
     let mut draft = Draft::default();
     reply_of(draft.user("walrus SECRET"), "other", "stop").user("Torn.").user("walrus seen").assistant("Ok.");
-    draft.lines.remove(2);
-    save(&pi, "torn", &draft);
+    let text = text_of(&pi, "torn", &draft);
+    let (before, after) = text.split_once("Torn.").unwrap();
+    std::fs::write(beside(&pi, "torn"), format!("{before}\n{}", after.split_once('\n').unwrap().1)).unwrap();
     let shown = everything(&pi, "torn", 5);
     assert!(shown.contains("walrus seen") && !shown.contains("SECRET"), "{shown}");
 }
@@ -139,6 +140,20 @@ fn what_is_hidden_or_masked_stays_so_in_every_fork() {
     assert_has(&shown, &["walrus clipped by us"]);
     assert_lacks(&shown, &["SECRET", TOKEN]);
     assert_eq!(search(&pi, "clipped").matches("walrus clipped by us").count(), 1);
+}
+
+#[test]
+fn neither_a_later_replacement_nor_a_hand_offs_summary_shows_more() {
+    let pi = start();
+    let edit = json!({"type": "context_edit", "targetId": Draft::id(0), "replacement": {"content": "walrus SECRET"}});
+    save(&pi, "edited", Draft::default().user("walrus").assistant("walrus seen").entry(edit));
+    let chapters = [json!({"text": "walrus notes", "through": "gone"})];
+    let notes = json!({"version": 2, "chapters": chapters, "state": "Half done"});
+    let details = json!({"ferropi": 3, "method": "verified", "buildsOn": "gone", "notes": notes});
+    save(&pi, "child", Draft::default().user("Go").compaction("User: walrus SECRET", 0, details).assistant("Ok."));
+    let shown = everything(&pi, "edited", 3) + &everything(&pi, "child", 3);
+    assert_has(&shown, &["walrus seen", "walrus notes", "Half done"]);
+    assert_lacks(&shown, &["SECRET"]);
 }
 
 #[test]

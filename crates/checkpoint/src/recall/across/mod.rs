@@ -10,15 +10,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use pi_session::{Body, Entry, Role};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::index::{MAX_TERMS, Weights, coverage, weights};
 use super::{Index, Passage, passage};
 use crate::history::History;
 use crate::text::{RECALL, hash};
 pub use answer::{LastHits, Project};
+use scan::Kind;
 pub use scan::Scanned;
-use scan::{Kind, Line};
 
 /// How many entries of each kind are read in one round.
 const ROUND: [(Kind, usize); 4] = [(Kind::Compaction, 8), (Kind::Request, 24), (Kind::Reply, 40), (Kind::Output, 24)];
@@ -61,9 +61,9 @@ pub enum Audience<'a> {
 pub struct Sessions<'a, F> {
     files: &'a F,
     scanned: Vec<Scanned>,
-    /// By the fingerprint of its target, the session and line of the last edit. So what is hidden in one session
-    /// is hidden in its forks, and in the session that it was forked from.
-    edits: FxHashMap<u64, (usize, Line)>,
+    /// The fingerprints of the messages that an extension has edited. So what is hidden in one session is hidden in
+    /// its forks, and in the session that it was forked from. The new text may be one that the audience never saw.
+    edited: FxHashSet<u64>,
 }
 
 /// An entry that matches.
@@ -88,9 +88,7 @@ struct Excerpt {
 impl<'a, F: Files> Sessions<'a, F> {
     /// Among equal hits, that of the earlier session in `scanned` comes first.
     pub fn new(files: &'a F, scanned: Vec<Scanned>) -> Self {
-        let edits = scanned.iter().enumerate().rev();
-        let edits = edits.flat_map(|(at, it)| it.edits.iter().map(move |(target, line)| (*target, (at, *line))));
-        Self { files, edits: edits.collect(), scanned }
+        Self { files, edited: scanned.iter().flat_map(|it| &it.edited).copied().collect(), scanned }
     }
 
     /// At least the `most` best hits if there are so many, each within `budget` tokens.
@@ -202,13 +200,15 @@ impl<'a, F: Files> Sessions<'a, F> {
             if entry.message().is_some_and(|message| message.role == Role::ToolResult && message.name == RECALL) {
                 entry.body = Body::Other;
             }
-            let edit = match self.edits.get(&line.fingerprint) {
-                Some((session, edit)) => Some(edit.entry(self.files, &self.scanned[*session].path).await.body),
-                None => None,
-            };
-            let edit = edit.map(|edit| {
-                let replacement = if let Body::ContextEdit { replacement, .. } = edit { replacement } else { None };
-                Entry { body: Body::ContextEdit { target_id: entry.id.clone(), replacement }, ..Entry::default() }
+            // A hand-off's checkpoint builds on another file. Its summary repeats messages that may be hidden there.
+            if let Body::Compaction(compaction) = &mut entry.body
+                && let Some(details) = compaction.details.as_object_mut()
+            {
+                details.remove("buildsOn");
+            }
+            let edit = self.edited.contains(&line.fingerprint).then(|| Entry {
+                body: Body::ContextEdit { target_id: entry.id.clone(), replacement: None },
+                ..Entry::default()
             });
             for entry in [entry].into_iter().chain(edit) {
                 excerpt.history.push(&entry);

@@ -37,8 +37,8 @@ pub struct Scanned {
     pub(super) ended: Option<u64>,
     /// What the audience may be shown, root first.
     pub(super) branch: Vec<Line>,
-    /// The context edits of other extensions, on any branch, each after the fingerprint of its target.
-    pub(super) edits: Vec<(u64, Line)>,
+    /// The fingerprints of the messages that other extensions have edited, on any branch.
+    pub(super) edited: Vec<u64>,
     /// How many entries are too long to be read.
     pub(super) too_long: usize,
 }
@@ -221,7 +221,8 @@ impl<'a> Scanner<'a> {
     fn add_entry(&mut self, offset: usize, bytes: &[u8]) {
         let mut line = Line { offset: offset as u32, bytes: bytes.len() as u32, ..Line::default() };
         let parsed;
-        let (id, parent, kind, message) = match self.keys(bytes) {
+        // A line that was torn within its text still has its keys, but Pi takes it for no entry.
+        let (id, parent, kind, message) = match self.keys(bytes).filter(|_| bytes.ends_with(b"}}")) {
             Some(keys) => keys,
             None => {
                 if !self.has_header && self.take_header(bytes) {
@@ -229,7 +230,7 @@ impl<'a> Scanner<'a> {
                 }
                 let Some(entry) = file::entry(bytes) else { return self.count += 1 };
                 parsed = entry;
-                (&*parsed.id, parsed.parent_id.as_deref(), self.note(&parsed, line), bytes)
+                (&*parsed.id, parsed.parent_id.as_deref(), self.note(&parsed), bytes)
             }
         };
         self.count += 1;
@@ -274,7 +275,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The kind of an entry. What it does to earlier ones is noted.
-    fn note(&mut self, entry: &Entry, line: Line) -> Kind {
+    fn note(&mut self, entry: &Entry) -> Kind {
         match &entry.body {
             Body::Message(message) if message.role == Role::User => return Kind::Request,
             Body::Message(message) if message.role == Role::Assistant => return Kind::Reply,
@@ -293,7 +294,7 @@ impl<'a> Scanner<'a> {
                 Some(own) => drop(self.own_edits.swap_remove(own)),
                 None => {
                     let target = self.positions.get(&hash(target_id)).map(|at| self.lines[*at as usize].fingerprint);
-                    self.scanned.edits.extend(target.map(|target| (target, Line { id: hash(&entry.id), ..line })));
+                    self.scanned.edited.extend(target);
                 }
             },
             _ => {}

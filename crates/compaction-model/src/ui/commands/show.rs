@@ -121,7 +121,7 @@ async fn settings(command: Command<'_>, shown: &Shown, context_tokens: Option<u6
     lines.push(format!("Compact at: {}", outlook::setting(plan, command)));
     if plan.recall == RecallScope::Project {
         lines.push(
-            "Recall: project; the agent can search this folder's sessions, as far as its provider saw them".into(),
+            "Recall: project; the agent can search this folder's sessions, as far as its provider took part".into(),
         );
     }
     lines.extend(plan.timeout.map(|_| timeout(plan)));
