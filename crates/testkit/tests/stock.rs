@@ -22,6 +22,12 @@ fn a_scripted_model_calls_real_tools() {
 
 fn check_compacts(setup: Setup) {
     let pi = setup.start();
+    // Pi refuses to compact twice in a row.
+    if pi.entries().iter().rfind(|it| it["type"] == "message" || it["type"] == "compaction").unwrap()["type"]
+        != "message"
+    {
+        (0..2).for_each(|_| _ = pi.prompt(&"More to read. ".repeat(4_000)));
+    }
     let before = pi.compactions().len();
     assert!(pi.compact().unwrap()["summary"].as_str().unwrap().contains(SUMMARY));
     assert_eq!(pi.compactions().len(), before + 1);
